@@ -1,0 +1,220 @@
+/* Finds and fits the tracks of charged particles in a solenoid, on any device of libgpurtc.
+ *
+ * Lengths are in mm, momenta in GeV/c, fields in tesla and angles in radians. z runs along the
+ * beam. A tracker holds the kernels, compiled for one detector. A lane holds the stream and the
+ * memory for one event in flight; gpurtc_tracker_run() uses a lane of the tracker's own. */
+#ifndef GPURTC_TRACKING_H
+#define GPURTC_TRACKING_H
+
+#include <gpurtc/gpurtc.h>
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define GPURTC_TRACKING_MAX_LAYERS 64
+#define GPURTC_TRACKING_MAX_FIELD_POINTS 32
+#define GPURTC_TRACKING_MAX_PASSES 24
+#define GPURTC_TRACKING_MAX_TRACK_HITS 24
+#define GPURTC_TRACKING_MAX_HITS 4000000
+
+/* ---- Detectors ---- */
+
+typedef enum gpurtc_layer_shape {
+    GPURTC_LAYER_CYLINDER = 0,
+    GPURTC_LAYER_DISC = 1
+} gpurtc_layer_shape;
+
+/* "Along" is z on a cylinder and r on a disc; "position" is the other of the two. */
+typedef struct gpurtc_layer {
+    int32_t volume_id, layer_id; /* what hit files call it */
+    gpurtc_layer_shape shape;
+    float position;
+    float along_min, along_max;
+    float half_thickness; /* how far from `position` staggered modules put a hit */
+    float resolution_rphi, resolution_along;
+    float material;   /* radiation lengths, at normal incidence */
+    float efficiency; /* the chance that a crossing leaves a hit; 0 means 0.98 */
+} gpurtc_layer;
+
+/* The field that bends tracks is interpolated between points in rising z, and constant beyond. */
+typedef struct gpurtc_field_point {
+    float z;
+    float bz;
+    float uncertainty; /* what a field of z alone leaves out, in tesla; 0 if it is exact */
+} gpurtc_field_point;
+
+/* One search for tracks among the hits that earlier passes left. */
+typedef struct gpurtc_tracking_pass {
+    float min_pt;
+    float max_d0;      /* distance of closest approach to the beam line */
+    float z0_sigmas;   /* half-length of the region that tracks come from, in beam spot lengths */
+    float min_quality; /* log-likelihood ratio of a track against a chance alignment of hits */
+    /* A seed's middle hit is on one of these layers, counted from 1 along a track's way out. */
+    uint32_t first_seed_layer, last_seed_layer;
+    uint32_t seed_gaps;  /* 1 lets a seed skip a layer */
+    uint32_t min_layers; /* with a hit */
+    uint32_t max_holes;  /* layers crossed without one */
+} gpurtc_tracking_pass;
+
+typedef struct gpurtc_beam_spot {
+    float x, y, z;
+    float sigma_xy, sigma_z;
+} gpurtc_beam_spot;
+
+typedef struct gpurtc_detector {
+    size_t size;
+    const char *name; /* for messages; may be NULL */
+    const gpurtc_layer *layers;
+    size_t layer_count;
+    const gpurtc_field_point *field;
+    size_t field_count;
+    const gpurtc_tracking_pass *passes; /* with none, a sequence that suits most detectors */
+    size_t pass_count;
+    gpurtc_beam_spot beam_spot; /* for events that bring none */
+    float particle_mass;        /* GeV, for scattering and energy loss; 0 means a pion's */
+    float energy_loss;          /* GeV that a fast particle loses in a radiation length; may be 0 */
+} gpurtc_detector;
+
+/* "trackml" or "alice-its", in any letter case; NULL for another name. Never freed. */
+GPURTC_API const gpurtc_detector *gpurtc_detector_find(const char *name);
+
+/* The built-in detectors in turn; NULL past the last. */
+GPURTC_API const gpurtc_detector *gpurtc_detector_builtin(size_t index);
+
+/* Says which value, if any, gpurtc_tracker_create() would refuse, and why. */
+GPURTC_API gpurtc_status gpurtc_detector_check(const gpurtc_detector *detector,
+                                               gpurtc_error **error);
+
+/* The index in `layers` of the layer with these ids, or -1. */
+GPURTC_API int gpurtc_detector_layer_index(const gpurtc_detector *detector, int32_t volume_id,
+                                           int32_t layer_id);
+
+/* ---- Hits in, tracks out ---- */
+
+/* One event, as arrays of `count` elements. A hit is known by its index in them. */
+typedef struct gpurtc_hits {
+    size_t size;
+    size_t count;
+    const float *x, *y, *z;
+    const uint32_t *layer; /* index into the detector's layers */
+    /* Both or neither. NULL, or an element that is 0, means the layer's resolution. */
+    const float *error_rphi, *error_along;
+    bool on_device;                    /* the arrays are device addresses, and already written */
+    const gpurtc_beam_spot *beam_spot; /* NULL means the detector's */
+    float field_scale;                 /* multiplies the field; negative reverses it; 0 means 1 */
+} gpurtc_hits;
+
+/* A helix at its closest approach to the beam line, which is the point
+ * (beam.x - d0 sin phi, beam.y + d0 cos phi, z0). */
+typedef struct gpurtc_track {
+    float d0, z0, phi, theta, q_over_p;
+    float covariance[15]; /* of those five: the lower triangle, row by row */
+    float chi2;
+    uint32_t ndf;
+    uint32_t pass;      /* that found it, from 0 */
+    uint32_t first_hit; /* its hits are track_hits[first_hit] onwards, from the beam outwards */
+    uint32_t hit_count;
+} gpurtc_track;
+
+/* In host memory that the lane owns, valid until its next event. The order of the tracks depends on
+ * the hits alone, never on scheduling. */
+typedef struct gpurtc_tracks {
+    size_t count;
+    const gpurtc_track *tracks;
+    const uint32_t *track_hits;
+    size_t hit_count;             /* of the event */
+    const uint32_t *track_of_hit; /* 1 + the index of each hit's track; 0 for none */
+} gpurtc_tracks;
+
+/* ---- Trackers ---- */
+
+typedef struct gpurtc_tracker gpurtc_tracker;
+
+typedef struct gpurtc_tracker_desc {
+    size_t size;
+    const gpurtc_detector *detector; /* copied; NULL means "trackml" */
+    /* For comparisons: kernels that read the detector from memory, and one block size for all. */
+    bool unspecialised;
+    uint32_t block_size;
+} gpurtc_tracker_desc;
+
+/* Compiles the kernels or takes them from the cache. `desc` may be NULL. The device must outlive
+ * the tracker, and the tracker its lanes. */
+GPURTC_API gpurtc_status gpurtc_tracker_create(gpurtc_device *device,
+                                               const gpurtc_tracker_desc *desc,
+                                               gpurtc_tracker **tracker, gpurtc_error **error);
+GPURTC_API void gpurtc_tracker_destroy(gpurtc_tracker *tracker);
+
+/* Tracks one event and waits for it. One thread at a time. */
+GPURTC_API gpurtc_status gpurtc_tracker_run(gpurtc_tracker *tracker, const gpurtc_hits *hits,
+                                            const gpurtc_tracks **tracks, gpurtc_error **error);
+
+/* The tracker's program and its kernels, which the tracker owns. Names end with NULL past the last.
+ */
+GPURTC_API gpurtc_program *gpurtc_tracker_program(const gpurtc_tracker *tracker);
+GPURTC_API const char *gpurtc_tracker_kernel_name(size_t index);
+GPURTC_API gpurtc_status gpurtc_tracker_kernel(const gpurtc_tracker *tracker, const char *name,
+                                               gpurtc_kernel **kernel, gpurtc_error **error);
+
+/* The program that gpurtc_tracker_create() would ask for, with its bundle and constants, so that a
+ * cache can be warmed with no device. */
+GPURTC_API gpurtc_status gpurtc_tracker_describe(const gpurtc_tracker_desc *desc,
+                                                 gpurtc_program_desc **program,
+                                                 gpurtc_error **error);
+GPURTC_API void gpurtc_tracker_description_free(gpurtc_program_desc *program);
+
+/* ---- Several events in flight ---- */
+
+/* One thread at a time may use a lane; different lanes need no locking. */
+typedef struct gpurtc_lane gpurtc_lane;
+
+GPURTC_API gpurtc_status gpurtc_lane_create(gpurtc_tracker *tracker, gpurtc_lane **lane,
+                                            gpurtc_error **error);
+GPURTC_API void gpurtc_lane_destroy(gpurtc_lane *lane);
+
+/* Starts an event and returns. Host arrays are free on return; device arrays, once the event is
+ * collected. Memory grows to fit the event and is kept for the next. */
+GPURTC_API gpurtc_status gpurtc_lane_submit(gpurtc_lane *lane, const gpurtc_hits *hits,
+                                            gpurtc_error **error);
+
+/* Waits for the submitted event. If a buffer overflowed, grows it and runs the event again. Fails
+ * for a hit that is not finite or not on its layer, and for an event too dense to search. */
+GPURTC_API gpurtc_status gpurtc_lane_collect(gpurtc_lane *lane, const gpurtc_tracks **tracks,
+                                             gpurtc_error **error);
+
+/* Bytes of device memory that the lane holds. */
+GPURTC_API size_t gpurtc_lane_device_memory(const gpurtc_lane *lane);
+
+/* ---- Looking inside ---- */
+
+typedef enum gpurtc_tracking_stage {
+    GPURTC_TRACKING_SEED = 0,     /* three hits that may start a track */
+    GPURTC_TRACKING_CANDIDATE = 1 /* a followed seed that passed the cuts and competes for hits */
+} gpurtc_tracking_stage;
+
+/* Either function may be NULL. Their pointers are valid during the call. */
+typedef struct gpurtc_tracking_observer {
+    size_t size;
+    void *user;
+    /* After each launch, with the device's time for it. Most kernels run once a pass or more. */
+    void (*kernel)(void *user, const char *name, double milliseconds);
+    /* For each seed and candidate, in no particular order within a pass. */
+    void (*found)(void *user, gpurtc_tracking_stage stage, uint32_t pass, const uint32_t *hits,
+                  size_t hit_count);
+} gpurtc_tracking_observer;
+
+/* Submit and collect, one launch at a time under an observer: slower, with the same tracks. */
+GPURTC_API gpurtc_status gpurtc_lane_observe(gpurtc_lane *lane, const gpurtc_hits *hits,
+                                             const gpurtc_tracking_observer *observer,
+                                             const gpurtc_tracks **tracks, gpurtc_error **error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
