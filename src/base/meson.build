@@ -1,0 +1,12 @@
+core_sources += files(
+  'arena.c',
+  'bytes.c',
+  'codec.c',
+  'descriptor.c',
+  'digest.c',
+  'error.c',
+  'file.c',
+  'log.c',
+  'names.c',
+  'settings.c',
+)

@@ -1,0 +1,52 @@
+#include "base/names.h"
+
+#include "base/error.h"
+
+#include <strings.h>
+
+static const char *const backends[] = {"any", "cuda", "hip", "opencl"};
+static const char *const maths[] = {"unset", "default", "fast", "strict"};
+static const char *const modes[] = {"unset", "perkernel", "onefile", "rdc"};
+
+static const char *name_at(const char *const *names, size_t count, size_t index)
+{
+    return index < count ? names[index] : "unknown";
+}
+
+static size_t index_of(const char *const *names, size_t count, const char *name)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcasecmp(names[i], name) == 0)
+            return i;
+    return 0;
+}
+
+const char *gpurtc_version(void)
+{
+    return GPURTC_VERSION;
+}
+
+const char *gpurtc_backend_name(gpurtc_backend backend)
+{
+    return name_at(backends, COUNT_OF(backends), backend);
+}
+
+const char *math_name(gpurtc_math math)
+{
+    return name_at(maths, COUNT_OF(maths), math);
+}
+
+const char *mode_name(gpurtc_mode mode)
+{
+    return name_at(modes, COUNT_OF(modes), mode);
+}
+
+gpurtc_math math_from_name(const char *name)
+{
+    return (gpurtc_math)index_of(maths, COUNT_OF(maths), name);
+}
+
+gpurtc_mode mode_from_name(const char *name)
+{
+    return (gpurtc_mode)index_of(modes, COUNT_OF(modes), name);
+}

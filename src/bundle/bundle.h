@@ -1,0 +1,143 @@
+/* A bundle: preprocessed sources, how to compile them, and what is known about them. */
+#ifndef GPURTC_BUNDLE_BUNDLE_H
+#define GPURTC_BUNDLE_BUNDLE_H
+
+#include "base/codec.h"
+#include "base/names.h"
+
+#define BUNDLE_NONE UINT32_MAX
+#define BUNDLE_SIZE_LIMIT ((size_t)1 << 30)
+
+struct indices {
+    uint32_t *items;
+    size_t count;
+};
+
+enum bundle_type_kind {
+    TYPE_OPAQUE, /* only its size is known (a union, a class), and that may be 0 for unknown */
+    TYPE_SCALAR,
+    TYPE_POINTER,
+    TYPE_ARRAY,
+    TYPE_STRUCT
+};
+
+struct bundle_field {
+    const char *name;
+    uint32_t offset;
+    uint32_t type;
+};
+
+/* A type refers only to types before it in the table. */
+struct bundle_type {
+    const char *spelling; /* as the source has it */
+    enum bundle_type_kind kind;
+    uint32_t size;
+    gpurtc_type scalar; /* SCALAR: BOOL to DOUBLE; an enumeration has its integer's */
+    bool is_enum;
+    uint32_t element; /* ARRAY */
+    uint32_t length;  /* ARRAY: 0 for `name[]`, which takes any number of elements */
+    struct bundle_field *fields;
+    size_t field_count;
+};
+
+struct bundle_parameter {
+    const char *name;
+    uint32_t type;
+};
+
+struct bundle_kernel {
+    const char *name; /* qualified; a template's has no arguments */
+    uint32_t unit;
+    gpurtc_math math; /* UNSET: the bundle's */
+    bool is_template;
+    bool is_conditional; /* some targets or definitions leave it out */
+    bool has_signature;  /* false for templates, and where `#if` can change it */
+    struct bundle_parameter *parameters;
+    size_t parameter_count;
+};
+
+/* A __device__ or __constant__ variable. */
+struct bundle_variable {
+    const char *name; /* qualified */
+    bool is_mutable;  /* kernels can write it, so just one unit has it */
+};
+
+struct bundle_constant {
+    const char *name;
+    uint32_t type;
+};
+
+/* What is compiled together in perkernel mode. A bundle made at run time has one, and lists no
+ * kernels or variables. */
+struct bundle_unit {
+    uint32_t source;
+    struct digest digest;     /* of all that the compiler reads for it, bar the constants' values */
+    struct indices constants; /* those that it can see */
+    struct indices variables; /* those that it holds */
+};
+
+/* A file that was named to gpurtc-embed: what is compiled together in onefile mode. */
+struct bundle_source {
+    uint32_t file;
+    struct digest digest;
+};
+
+/* A row of the launch-bounds table. */
+struct bundle_bounds {
+    const char *kernel; /* or "*" */
+    const char *target; /* canonical, or "*" */
+    uint32_t max_threads;
+    uint32_t min_blocks;
+};
+
+struct bundle_command {
+    bool is_supported;     /* the sources' language suits this back end */
+    struct strings common; /* already in the compiler's own spelling */
+    const char *default_targets;
+    struct strings fast_math;
+    struct strings no_fast_math;
+};
+
+struct bundle {
+    struct arena arena;
+    struct view bytes; /* borrowed: all texts and views point into it */
+    const char *name;
+    struct digest digest; /* of all sources and link inputs: what rdc mode compiles */
+    bool is_reflected;
+    bool is_cacheable; /* false if the compiler may read something that the digests do not cover */
+    gpurtc_math math;
+    gpurtc_mode mode;
+    const char *least_targets; /* a target list, or "" */
+    char device_suffix;        /* 'a' or 'f': use that target of the device where it has one */
+    struct bundle_command commands[BACKEND_COUNT];
+    struct strings instances; /* template kernels to build with the rest */
+
+    struct bundle_source *sources;
+    size_t source_count;
+    struct bundle_unit *units;
+    size_t unit_count;
+    struct bundle_kernel *kernels;
+    size_t kernel_count;
+    struct bundle_variable *variables;
+    size_t variable_count;
+    struct bundle_constant *constants;
+    size_t constant_count;
+    struct bundle_type *types;
+    size_t type_count;
+    struct bundle_bounds *bounds;
+    size_t bounds_count;
+
+    struct view packed;      /* the files and the places to edit; only a compile unpacks them */
+    struct view precompiled; /* an archive of the store, or empty */
+};
+
+/* Checks the bundle that `bytes` starts with, and every index in it, without reading `packed` or
+ * `precompiled`: this is on the warm path. */
+gpurtc_status bundle_parse(struct view bytes, struct bundle *bundle, gpurtc_error **error);
+void bundle_free(struct bundle *bundle);
+/* Appends the bundle's bytes to `out`. */
+void bundle_encode(const struct bundle *bundle, struct bytes *out);
+/* Finds the next bundle in a program or library, from `*offset`, and moves that past it. */
+bool bundle_find(struct view haystack, size_t *offset, struct view *found);
+
+#endif

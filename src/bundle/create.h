@@ -1,0 +1,24 @@
+/* A bundle made at run time from a file or a string: one unit, no reflection. */
+#ifndef GPURTC_BUNDLE_CREATE_H
+#define GPURTC_BUNDLE_CREATE_H
+
+#include "bundle/bundle.h"
+
+struct bundle_recipe {
+    const char *path; /* read unless there is a `text` */
+    const char *text; /* then `path` only names it, and may be NULL */
+    const gpurtc_header *headers;
+    size_t header_count;
+    struct strings include_folders;
+    struct strings forced_includes;
+    struct strings definitions;    /* "NAME=VALUE", for `#include MACRO` */
+    struct strings vendor_folders; /* the toolkits' headers, searched last */
+    gpurtc_math math;
+    struct bundle_command commands[BACKEND_COUNT];
+};
+
+/* Appends the encoded bundle to `out`. */
+gpurtc_status bundle_create(const struct bundle_recipe *recipe, struct bytes *out,
+                            gpurtc_error **error);
+
+#endif

@@ -1,0 +1,32 @@
+/* From a bundle and a program's settings to the requests that build it for a target. */
+#ifndef GPURTC_REQUEST_PLAN_H
+#define GPURTC_REQUEST_PLAN_H
+
+#include "request/request.h"
+
+/* Launch bounds that tuning found. They rank below the override file, above the bundle's table. */
+struct plan_tuning {
+    const struct bundle_bounds *rows;
+    size_t count;
+};
+
+struct plan {
+    struct arena arena;
+    struct request *requests;
+    size_t count;
+};
+
+/* The target to compile `bundle` for on a device: the best of GPURTC_ARCH, else of `targets` (may
+ * be NULL), else the device's own. `is_forced` tells the first two from the last. */
+gpurtc_status plan_choose_target(const struct bundle *bundle, const char *targets,
+                                 const struct target *device, struct target *target,
+                                 bool *is_forced, gpurtc_error **error);
+
+/* `desc` has been through descriptor_read; its `targets` is not looked at. The plan points into
+ * the bundle, and not into `desc`. `tuning` may be NULL. */
+gpurtc_status plan_create(const struct bundle *bundle, const gpurtc_program_desc *desc,
+                          const struct target *target, const struct plan_tuning *tuning,
+                          struct plan *plan, gpurtc_error **error);
+void plan_free(struct plan *plan);
+
+#endif

@@ -1,0 +1,33 @@
+/* One compile. Its encoding is what is hashed, sent to workers, kept in entries and recorded. */
+#ifndef GPURTC_REQUEST_REQUEST_H
+#define GPURTC_REQUEST_REQUEST_H
+
+#include "bundle/render.h"
+#include "target/target.h"
+
+/* Owns nothing. */
+struct request {
+    const char *name; /* the bundle's */
+    struct target target;
+    gpurtc_math math;
+    struct render_choice choice; /* which text, with which constants and launch bounds */
+    struct strings options;      /* final, bar the target's and those that never change the code */
+    /* Kernels that the bundle lists for this text. One that the preprocessor leaves out is no
+     * error. The binary lists every kernel that the code has, named here or not. */
+    struct strings kernels;
+    struct strings instances; /* name expressions to instantiate: "k<float,2>" */
+    struct strings variables; /* to keep in the code and list in the binary, where they exist */
+};
+
+void request_put(struct bytes *out, const struct request *request);
+/* Texts point into the input. A version newer than this release's fails the reader. */
+void request_get(struct reader *in, struct arena *arena, struct request *request);
+/* False if memory ran out. */
+bool request_digest(const struct request *request, struct digest *digest);
+/* "saxpy", or "seed and 3 more", for messages. */
+const char *request_describe(const struct request *request, char *text, size_t size);
+
+/* A name expression without the blanks that do not matter, so that spellings compare equal. */
+const char *request_normalize_name(struct arena *arena, const char *expression);
+
+#endif
