@@ -42,6 +42,7 @@ subdir('tools/embed')
 tracking_sources = []
 subdir('src/tracking')
 subdir('src/library')
+subdir('tools/common')
 subdir('tools/cache')
 subdir('tools/track')
 subdir('tools/bench')
