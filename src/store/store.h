@@ -47,11 +47,17 @@ typedef bool store_visitor(void *user, struct stored *stored);
 /* Visits a request's entries from every toolchain, in the local tiers. */
 void store_visit_request(struct store *store, const struct digest *request, store_visitor *visit,
                          void *user);
+/* The same in the remote tier, keeping what it finds locally. */
+void store_fetch_request(struct store *store, const struct digest *request, store_visitor *visit,
+                         void *user);
 /* The same for an archive that is not a tier, such as a bundle's. Reads only those entries. */
 void archive_visit_request(struct view archive, const struct digest *request, store_visitor *visit,
                            void *user);
 /* Visits every entry of the local tiers, one in memory at a time. */
 void store_visit_all(struct store *store, store_visitor *visit, void *user);
+
+/* For the process's counts: call it once a request, however many look-ups that took. */
+void store_count_request(struct store *store, bool was_hit);
 
 /* A claim to be the one who compiles a key, among threads, processes and hosts. Only advisory. */
 struct lease;
