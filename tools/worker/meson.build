@@ -1,0 +1,10 @@
+worker_sources = files('main.c')
+worker_dependencies = [core_dep]
+
+gpurtc_worker = executable(
+  'gpurtc-worker',
+  worker_sources,
+  dependencies: worker_dependencies,
+  install: true,
+  install_dir: get_option('libexecdir'),
+)
