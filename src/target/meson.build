@@ -1,1 +1,1 @@
-core_sources += files()
+core_sources += files('architectures.c', 'match.c', 'parse.c', 'target.c')

@@ -42,12 +42,16 @@ struct target_list {
     bool native, all, all_major;
 };
 
-/* Reads the one language of GPURTC_ARCH, --arch and the API into `list`, without duplicates. */
+/* Reads the one language of GPURTC_ARCH, --arch and the API, without duplicates, in place of what
+ * `list` held. NULL or blank text gives an empty list. */
 gpurtc_status target_parse_list(const char *text, struct target_list *list, gpurtc_error **error);
+void target_list_clear(struct target_list *list);
 /* Appends unless it is there already. False if the list is full. */
 bool target_list_add(struct target_list *list, const struct target *target);
 
 struct target target_cuda(unsigned number, char suffix, bool is_ptx);
+/* Whether the architecture has an 'a' or an 'f' target. True for no suffix. */
+bool target_has_suffix(unsigned number, char suffix);
 /* From a driver's "gfx90a:sramecc+:xnack-". Takes processors newer than this release. */
 gpurtc_status target_amd(const char *id, struct target *target, gpurtc_error **error);
 struct target target_opencl(const char *platform, const char *device, const char *driver);
@@ -55,7 +59,8 @@ struct target target_opencl(const char *platform, const char *device, const char
 bool target_equal(const struct target *a, const struct target *b);
 /* 0 if `device` cannot run `code`; otherwise higher is better. */
 unsigned target_fitness(const struct target *code, const struct target *device);
-/* The best of `list` for the device, or an error that names both. A flag stands for the device. */
+/* The best of `list` for the device, or an error that names both. A flag, or an empty list, stands
+ * for the device. */
 gpurtc_status target_choose(const struct target_list *list, const struct target *device,
                             struct target *chosen, gpurtc_error **error);
 /* The known targets whose code `device` runs, best first, its own included. */
