@@ -36,9 +36,11 @@ struct binary_kernel {
     uint32_t shared_bytes;
 };
 
+/* The request's variables that exist, and any other that the code's symbol table has. */
 struct binary_variable {
     const char *name; /* qualified */
     const char *symbol;
+    bool is_mutable; /* in global memory, not __constant__ */
 };
 
 struct binary_file {

@@ -1,1 +1,1 @@
-core_sources += files()
+core_sources += files('constant.c', 'request.c', 'scalar.c')

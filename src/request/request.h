@@ -17,6 +17,8 @@ struct request {
     struct strings kernels;
     struct strings instances; /* name expressions to instantiate: "k<float,2>" */
     struct strings variables; /* to keep in the code and list in the binary, where they exist */
+    /* What it was planned from (see plan.h). Not encoded, so NULL after request_get. */
+    const struct wishes *wishes;
 };
 
 void request_put(struct bytes *out, const struct request *request);

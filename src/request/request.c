@@ -1,0 +1,128 @@
+/*   request  = u32 version, text name, target, u32 math, u32 mode, digest source,
+ *              u32 count of (text name, text value), u32 count of (text kernel, u32 threads, u32
+ * blocks), strings options, strings kernels, strings instances, strings variables
+ */
+#include "request/request.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    REQUEST_VERSION = 1
+};
+
+void request_put(struct bytes *out, const struct request *request)
+{
+    const struct render_choice *choice = &request->choice;
+    put_u32(out, REQUEST_VERSION);
+    put_text(out, request->name);
+    target_put(out, &request->target);
+    put_u32(out, request->math);
+    put_u32(out, choice->mode);
+    put_digest(out, &choice->source);
+    put_u32(out, (uint32_t)choice->constant_count);
+    for (size_t i = 0; i < choice->constant_count; i++) {
+        put_text(out, choice->constants[i].name);
+        put_text(out, choice->constants[i].value);
+    }
+    put_u32(out, (uint32_t)choice->bounds_count);
+    for (size_t i = 0; i < choice->bounds_count; i++) {
+        put_text(out, choice->bounds[i].kernel);
+        put_u32(out, choice->bounds[i].max_threads);
+        put_u32(out, choice->bounds[i].min_blocks);
+    }
+    put_strings(out, &request->options);
+    put_strings(out, &request->kernels);
+    put_strings(out, &request->instances);
+    put_strings(out, &request->variables);
+}
+
+static void get_choice(struct reader *in, struct arena *arena, struct render_choice *choice)
+{
+    choice->mode = (gpurtc_mode)get_below(in, GPURTC_MODE_RDC + 1);
+    choice->source = get_digest(in);
+    choice->constants = get_array(in, arena, sizeof *choice->constants, &choice->constant_count);
+    for (size_t i = 0; i < choice->constant_count; i++) {
+        choice->constants[i].name = get_text(in);
+        choice->constants[i].value = get_text(in);
+    }
+    choice->bounds = get_array(in, arena, sizeof *choice->bounds, &choice->bounds_count);
+    for (size_t i = 0; i < choice->bounds_count; i++) {
+        choice->bounds[i].kernel = get_text(in);
+        choice->bounds[i].max_threads = get_u32(in);
+        choice->bounds[i].min_blocks = get_u32(in);
+    }
+}
+
+void request_get(struct reader *in, struct arena *arena, struct request *request)
+{
+    *request = (struct request){0};
+    if (get_u32(in) != REQUEST_VERSION)
+        in->failed = true;
+    request->name = get_text(in);
+    request->target = target_get(in);
+    request->math = (gpurtc_math)get_below(in, GPURTC_MATH_STRICT + 1);
+    request->choice.backend = request->target.backend;
+    get_choice(in, arena, &request->choice);
+    request->options = get_strings(in, arena);
+    request->kernels = get_strings(in, arena);
+    request->instances = get_strings(in, arena);
+    request->variables = get_strings(in, arena);
+}
+
+bool request_digest(const struct request *request, struct digest *digest)
+{
+    struct bytes encoded = {0};
+    request_put(&encoded, request);
+    bool is_whole = !encoded.failed;
+    *digest = digest_of(bytes_view(&encoded));
+    bytes_free(&encoded);
+    return is_whole;
+}
+
+const char *request_describe(const struct request *request, char *text, size_t size)
+{
+    size_t count = request->instances.count + request->kernels.count;
+    const char *first = request->name;
+    if (count)
+        first = request->instances.count ? request->instances.items[0] : request->kernels.items[0];
+    if (count > 1)
+        snprintf(text, size, "%s and %zu more", first, count - 1);
+    else
+        snprintf(text, size, "%s", first);
+    return text;
+}
+
+static bool is_word_character(char c)
+{
+    return c == '_' || (c >= '0' && c <= '9') || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
+}
+
+/* "unsigned int" needs its blank, and so do "1 - -2" and "< ::ns::type>". */
+static bool would_merge(char before, char after)
+{
+    return (is_word_character(before) && is_word_character(after)) ||
+           (before == after && strchr("+-&", before)) || (before == '<' && after == ':');
+}
+
+const char *request_normalize_name(struct arena *arena, const char *expression)
+{
+    char *name = arena_array(arena, strlen(expression) + 1, 1);
+    if (!name)
+        return "";
+    size_t length = 0;
+    bool after_blank = false;
+    bool in_quotes = false;
+    for (const char *c = expression + strspn(expression, " \t:"); *c; c++) {
+        if (!in_quotes && strchr(" \t\r\n", *c)) {
+            after_blank = true;
+            continue;
+        }
+        if (after_blank && length && would_merge(name[length - 1], *c))
+            name[length++] = ' ';
+        name[length++] = *c;
+        after_blank = false;
+        in_quotes ^= *c == '\'';
+    }
+    return name;
+}
