@@ -1,1 +1,2 @@
 core_sources += files('constant.c', 'request.c', 'scalar.c')
+core_sources += files('options.c', 'options_command.c', 'options_split.c', 'options_table.c')

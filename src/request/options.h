@@ -12,7 +12,7 @@ struct options {
     struct strings definitions; /* "NAME=VALUE"; they are in `compiler` too */
     struct strings targets;     /* from -arch, -gencode and --offload-arch */
     struct strings notes;       /* a sentence for each flag that was dropped */
-    gpurtc_math math;           /* FAST if a flag asked for fast math as a whole */
+    gpurtc_math math;           /* FAST if a flag asked for it; `compiler` omits it */
     gpurtc_mode mode;           /* RDC if a flag asked for it */
 };
 
@@ -27,8 +27,9 @@ gpurtc_status options_split(struct arena *arena, const char *line, struct string
 /* Fills the four parts of each back end's command. */
 void options_make_commands(struct arena *arena, const struct options *options,
                            struct bundle_command commands[BACKEND_COUNT]);
-/* The options of one compile: the command's, then `more`, then the math mode's, with
- * GPURTC_MATH_FAST, _DEFAULT or _STRICT defined. STRICT removes every fast-math option. */
+/* The options of one compile: the command's, then `more` (translated, or NULL), then the math
+ * mode's, with GPURTC_MATH_FAST, _DEFAULT or _STRICT defined. A later value replaces an earlier
+ * one. STRICT removes every other math option. */
 struct strings options_for_compile(struct arena *arena, gpurtc_backend backend,
                                    const struct bundle_command *command, const struct strings *more,
                                    gpurtc_math math);
