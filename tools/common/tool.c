@@ -159,6 +159,22 @@ void *tool_need(void *allocated)
     return allocated;
 }
 
+void *tool_grow(void *items, size_t count, size_t size)
+{
+    bool is_full = (count & (count - 1)) == 0;
+    return is_full ? tool_need(reallocarray(items, count ? 2 * count : 1, size)) : items;
+}
+
+char *tool_format(const char *format, ...)
+{
+    char *text = NULL;
+    va_list list;
+    va_start(list, format);
+    int length = vasprintf(&text, format, list);
+    va_end(list);
+    return tool_need(length < 0 ? NULL : text);
+}
+
 json_t *tool_json_text(const char *text)
 {
     json_t *value = text ? json_string(text) : json_null();

@@ -38,6 +38,11 @@ int tool_finish(gpurtc_error *error);
 /* Returns what was just allocated, or says that memory ran out and exits. */
 void *tool_need(void *allocated) __attribute__((returns_nonnull));
 
+/* Makes room for element number `count` in an array that only this function has grown. */
+void *tool_grow(void *items, size_t count, size_t size) __attribute__((returns_nonnull));
+/* The caller frees it. */
+char *tool_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+
 /* A JSON string that cannot fail: null for NULL, and '?' for what is not UTF-8. */
 json_t *tool_json_text(const char *text);
 /* Prints the value and releases it. */

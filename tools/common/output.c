@@ -1,0 +1,83 @@
+#include "common/output.h"
+#include "common/tool.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static gpurtc_status fail(struct output *output, gpurtc_error **error)
+{
+    gpurtc_error_set(error, GPURTC_ERROR_IO, NULL, "cannot write %s: %s", output->path,
+                     strerror(errno));
+    output_discard(output);
+    return GPURTC_ERROR_IO;
+}
+
+static mode_t new_file_mode(void)
+{
+    mode_t mask = umask(0);
+    umask(mask);
+    return 0666 & ~mask;
+}
+
+static FILE *open_temporary(struct output *output, mode_t mode)
+{
+    char *name = tool_format("%s.tmp-XXXXXX", output->path);
+    int descriptor = mkstemp(name);
+    if (descriptor < 0) {
+        free(name);
+        return NULL;
+    }
+    output->temporary = name;
+    fchmod(descriptor, mode);
+    return tool_need(fdopen(descriptor, "w"));
+}
+
+gpurtc_status output_open(struct output *output, const char *path, gpurtc_error **error)
+{
+    *output = (struct output){0};
+    struct stat file;
+    bool exists = stat(path, &file) == 0;
+    if (strcmp(path, "-") == 0) {
+        output->path = tool_format("the standard output");
+        output->stream = stdout;
+    } else if (exists && !S_ISREG(file.st_mode)) {
+        output->path = tool_format("%s", path);
+        output->stream = fopen(path, "we");
+    } else {
+        /* A link stays a link: the file that it points to is what gets replaced. */
+        output->path = realpath(path, NULL);
+        if (!output->path)
+            output->path = tool_format("%s", path);
+        output->stream = open_temporary(output, exists ? file.st_mode & 0777 : new_file_mode());
+    }
+    return output->stream ? GPURTC_OK : fail(output, error);
+}
+
+gpurtc_status output_commit(struct output *output, gpurtc_error **error)
+{
+    FILE *stream = output->stream;
+    if (fflush(stream) != 0 || ferror(stream))
+        return fail(output, error);
+    output->stream = NULL;
+    if (stream != stdout && fclose(stream) != 0)
+        return fail(output, error);
+    if (output->temporary && rename(output->temporary, output->path) != 0)
+        return fail(output, error);
+    free(output->temporary);
+    free(output->path);
+    *output = (struct output){0};
+    return GPURTC_OK;
+}
+
+void output_discard(struct output *output)
+{
+    if (output->stream && output->stream != stdout)
+        fclose(output->stream);
+    if (output->temporary)
+        unlink(output->temporary);
+    free(output->temporary);
+    free(output->path);
+    *output = (struct output){0};
+}
