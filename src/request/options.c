@@ -119,17 +119,15 @@ static gpurtc_status spell(const struct flag *flag, gpurtc_error **error)
 {
     if (flag->rule->form != FORM_BARE && !is_plain(flag->value))
         return refuse(flag, "has a bad value", error);
-    bool is_given = false;
     for (gpurtc_backend backend = GPURTC_BACKEND_CUDA; (int)backend < BACKEND_COUNT; backend++) {
         const char *spellings = flag_spelling(flag->rule, backend);
         for (struct view word; words_next(&spellings, &word);) {
             const char *start = word.data;
             const char *value = start[word.size - 1] == '=' ? flag->value : "";
-            is_given |= give(flag, backend,
-                             arena_format(flag->arena, "%.*s%s", (int)word.size, start, value));
+            give(flag, backend, arena_format(flag->arena, "%.*s%s", (int)word.size, start, value));
         }
     }
-    if (!is_given && !flag->rule->reason)
+    if (flag->backend && !flag_spelling(flag->rule, flag->backend) && !flag->rule->reason)
         note_other_backend(flag);
     return GPURTC_OK;
 }

@@ -9,10 +9,10 @@ static const struct {
     /* Without a default execution space NVRTC refuses plain constexpr functions. */
     [GPURTC_BACKEND_CUDA] = {"--std=c++17 --device-as-default-execution-space", "--use_fast_math",
                              "--ftz=false --prec-div=true --prec-sqrt=true --fmad=false"},
-    /* -ffast-math alone keeps denormals, and gfx803 flushes them unless it is told not to. */
+    /* -ffast-math alone keeps denormals, and gfx803 flushes them unless it is told not to.
+     * Correct rounding is the default, and asking for it draws a warning. */
     [GPURTC_BACKEND_HIP] = {"-std=c++17", "-ffast-math -fgpu-flush-denormals-to-zero",
-                            "-fno-fast-math -ffp-contract=off -fno-gpu-flush-denormals-to-zero "
-                            "-fhip-fp32-correctly-rounded-divide-sqrt"},
+                            "-fno-fast-math -ffp-contract=off -fno-gpu-flush-denormals-to-zero"},
     /* No option stops contraction: the compiler module adds a pragma in strict mode. */
     [GPURTC_BACKEND_OPENCL] = {"", "-cl-fast-relaxed-math -cl-denorms-are-zero",
                                "-cl-fp32-correctly-rounded-divide-sqrt"},

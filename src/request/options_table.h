@@ -37,7 +37,7 @@ struct flag_rule {
     enum flag_form form;
     const char *values; /* the rule is for these alone; NULL for any */
     enum flag_action action;
-    /* For NVRTC, hipRTC and OpenCL. The flag's value follows a final '='. */
+    /* For NVRTC, hipRTC and OpenCL. The flag's value follows a final '='; "" is the default. */
     const char *cuda, *hip, *opencl;
     const char *reason; /* completes "FLAG ...": the note, or why it is refused */
 };

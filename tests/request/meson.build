@@ -1,0 +1,24 @@
+
+test(
+  'request-options',
+  executable('test-options', 'options.c', dependencies: [core_dep, support_dep]),
+  env: test_environment,
+)
+options_accepted = executable(
+  'test-options-accepted',
+  'options_accepted.c',
+  dependencies: [core_dep, support_dep],
+)
+foreach compiler, libraries : {
+  'nvrtc': ['libnvrtc.so.13', '/usr/local/cuda/lib64/libnvrtc.so.13'],
+  'hiprtc': ['libhiprtc.so.6', 'libamdhip64.so.5'],
+}
+  test(
+    'request-options-accepted-by-' + compiler,
+    options_accepted,
+    args: [compiler, libraries],
+    env: test_environment,
+    suite: 'slow',
+    timeout: 300,
+  )
+endforeach
