@@ -1,0 +1,51 @@
+# shellcheck shell=bash
+# What CI needs beyond what tools/quickstart installs: linters, and the compilers without which
+# some tests skip. Sourced by .ci/run.
+
+deps=${XDG_CACHE_HOME:-${HOME:-/var/tmp}/.cache}/gpurtc-ci
+PATH=$deps/python/bin:$PATH
+
+debian_packages=(
+    clang clang-format clang-tidy libclang-rt-dev llvm shellcheck jq abigail-tools python3-venv
+    libamdhip64-dev libhiprtc-builtins5 libamd-comgr-dev rocm-device-libs
+)
+
+install_debian_packages() {
+    local package missing=()
+    for package in "${debian_packages[@]}"; do
+        dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' ||
+            missing+=("$package")
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+    apt-get update -qq
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# install_prefix NAME PACKAGE...: from conda-forge, unless an earlier run finished the same.
+install_prefix() {
+    local prefix=$deps/$1
+    shift
+    [ "$(cat "$prefix/installed" 2>/dev/null)" != "$*" ] || return 0
+    rm -rf "$prefix"
+    micromamba create --yes --quiet --root-prefix "$deps/mamba" --prefix "$prefix" \
+        --channel conda-forge "$@" && echo "$*" >"$prefix/installed"
+}
+
+install_prefixes() {
+    install_prefix nvfatbin libnvfatbin=13.0 cuda-cuobjdump=13.0 cuda-nvdisasm=13.0 &&
+        install_prefix nvrtc12 cuda-nvrtc=12.9 &&
+        install_prefix rocm6 hip-runtime-amd=6.3.3
+}
+
+install_python_linters() {
+    [ -n "$(git ls-files '*.py')" ] && [ ! -x "$deps/python/bin/mypy" ] || return 0
+    python3 -m venv "$deps/python" && "$deps/python/bin/pip" install --quiet ruff mypy
+}
+
+install_everything() {
+    mkdir -p "$deps" || return
+    install_prefixes &
+    local prefixes=$! status=0
+    install_debian_packages && install_python_linters || status=$?
+    wait "$prefixes" && return "$status"
+}
