@@ -325,7 +325,8 @@ typedef enum gpurtc_loading {
     GPURTC_LOAD_ASYNC = 2  /* everything, in the background; asking for a kernel waits */
 } gpurtc_loading;
 
-/* Called as compile units become ready, from the thread that is loading. */
+/* Called as compile units become ready, from the thread that is loading. It must not use the
+ * program. */
 typedef void gpurtc_progress_callback(void *user, size_t done, size_t total);
 
 typedef struct gpurtc_program_desc {

@@ -5,6 +5,8 @@
 #include "compiler/compiler.h"
 #include "store/store.h"
 
+#include <stdatomic.h>
+
 /* Set `request` and zero the rest. */
 struct build_job {
     const struct request *request;
@@ -27,12 +29,15 @@ struct build {
     bool is_forced;     /* the user named the target, so no other may stand in for it */
     bool keeps_going;   /* a failed job does not cancel the others */
     bool ignores_found; /* compile anew: the driver refused what was found */
+    bool only_looks;    /* a miss is an error, and is neither compiled nor recorded */
     /* Called on the caller's thread as each job ends, well or badly. May be NULL. */
     void (*on_done)(void *user, struct build_job *job);
     void *user;
+    const atomic_bool *is_abandoned; /* another thread sets it to end the build; may be NULL */
 };
 
-/* Runs the jobs, in parallel where they need compiling. Returns the first failure. */
+/* Runs the jobs, in parallel where they need compiling. Returns the first failure. Every job
+ * then has a binary or an error, and is the caller's to free. */
 gpurtc_status build_run(const struct build *build, struct build_job *jobs, size_t count,
                         gpurtc_error **error);
 void build_job_free(struct build_job *job);

@@ -1,17 +1,11 @@
-/* From a bundle and a program's settings to the requests that build it for a target. */
+/* From a bundle and a program's settings to all the requests that build it for a target. */
 #ifndef GPURTC_REQUEST_PLAN_H
 #define GPURTC_REQUEST_PLAN_H
 
-#include "request/request.h"
-
-/* Launch bounds that tuning found. They rank below the override file, above the bundle's table. */
-struct plan_tuning {
-    const struct bundle_bounds *rows;
-    size_t count;
-};
+#include "request/planner.h"
 
 struct plan {
-    struct arena arena;
+    struct planner planner;
     struct request *requests;
     size_t count;
 };
@@ -23,10 +17,17 @@ gpurtc_status plan_choose_target(const struct bundle *bundle, const char *target
                                  bool *is_forced, gpurtc_error **error);
 
 /* `desc` has been through descriptor_read; its `targets` is not looked at. The plan points into
- * the bundle, and not into `desc`. `tuning` may be NULL. */
+ * the bundle, and not into `desc`. `tuning` may be NULL. A bundle that asks for the device's 'a' or
+ * 'f' target gets it here too, so that warming for "sm_90" makes what an sm_90 device asks for. */
 gpurtc_status plan_create(const struct bundle *bundle, const gpurtc_program_desc *desc,
                           const struct target *target, const struct plan_tuning *tuning,
                           struct plan *plan, gpurtc_error **error);
 void plan_free(struct plan *plan);
+
+/* The same text, constants, math mode and instances for another target. `original` must have its
+ * origin, and outlive the result. */
+gpurtc_status plan_retarget(const struct bundle *bundle, const struct request *original,
+                            const struct target *target, struct arena *arena,
+                            struct request *request, gpurtc_error **error);
 
 #endif

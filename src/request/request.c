@@ -1,6 +1,8 @@
-/*   request  = u32 version, text name, target, u32 math, u32 mode, digest source,
- *              u32 count of (text name, text value), u32 count of (text kernel, u32 threads, u32
- * blocks), strings options, strings kernels, strings instances, strings variables
+/*   request = u32 version, text name, target, u32 math, u32 mode, digest source,
+ *             u32 count of (text name, text value), bounds,
+ *             strings options, strings kernels, strings instances, strings variables
+ *   bounds  = u32 count of (text kernel, u32 threads, u32 blocks)
+ *   origin  = strings flags, bounds
  */
 #include "request/request.h"
 
@@ -10,6 +12,27 @@
 enum {
     REQUEST_VERSION = 1
 };
+
+static void put_bounds(struct bytes *out, const struct render_bounds *bounds, size_t count)
+{
+    put_u32(out, (uint32_t)count);
+    for (size_t i = 0; i < count; i++) {
+        put_text(out, bounds[i].kernel);
+        put_u32(out, bounds[i].max_threads);
+        put_u32(out, bounds[i].min_blocks);
+    }
+}
+
+static struct render_bounds *get_bounds(struct reader *in, struct arena *arena, size_t *count)
+{
+    struct render_bounds *bounds = get_array(in, arena, sizeof *bounds, count);
+    for (size_t i = 0; i < *count; i++) {
+        bounds[i].kernel = get_text(in);
+        bounds[i].max_threads = get_u32(in);
+        bounds[i].min_blocks = get_u32(in);
+    }
+    return bounds;
+}
 
 void request_put(struct bytes *out, const struct request *request)
 {
@@ -25,12 +48,7 @@ void request_put(struct bytes *out, const struct request *request)
         put_text(out, choice->constants[i].name);
         put_text(out, choice->constants[i].value);
     }
-    put_u32(out, (uint32_t)choice->bounds_count);
-    for (size_t i = 0; i < choice->bounds_count; i++) {
-        put_text(out, choice->bounds[i].kernel);
-        put_u32(out, choice->bounds[i].max_threads);
-        put_u32(out, choice->bounds[i].min_blocks);
-    }
+    put_bounds(out, choice->bounds, choice->bounds_count);
     put_strings(out, &request->options);
     put_strings(out, &request->kernels);
     put_strings(out, &request->instances);
@@ -46,12 +64,7 @@ static void get_choice(struct reader *in, struct arena *arena, struct render_cho
         choice->constants[i].name = get_text(in);
         choice->constants[i].value = get_text(in);
     }
-    choice->bounds = get_array(in, arena, sizeof *choice->bounds, &choice->bounds_count);
-    for (size_t i = 0; i < choice->bounds_count; i++) {
-        choice->bounds[i].kernel = get_text(in);
-        choice->bounds[i].max_threads = get_u32(in);
-        choice->bounds[i].min_blocks = get_u32(in);
-    }
+    choice->bounds = get_bounds(in, arena, &choice->bounds_count);
 }
 
 void request_get(struct reader *in, struct arena *arena, struct request *request)
@@ -68,6 +81,18 @@ void request_get(struct reader *in, struct arena *arena, struct request *request
     request->kernels = get_strings(in, arena);
     request->instances = get_strings(in, arena);
     request->variables = get_strings(in, arena);
+}
+
+void request_put_origin(struct bytes *out, const struct request_origin *origin)
+{
+    put_strings(out, &origin->flags);
+    put_bounds(out, origin->bounds, origin->bounds_count);
+}
+
+void request_get_origin(struct reader *in, struct arena *arena, struct request_origin *origin)
+{
+    origin->flags = get_strings(in, arena);
+    origin->bounds = get_bounds(in, arena, &origin->bounds_count);
 }
 
 bool request_digest(const struct request *request, struct digest *digest)

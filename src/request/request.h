@@ -5,6 +5,13 @@
 #include "bundle/render.h"
 #include "target/target.h"
 
+/* What the program said that depends on the target, kept to plan the request for another one. */
+struct request_origin {
+    struct strings flags; /* as given, before translation */
+    struct render_bounds *bounds;
+    size_t bounds_count;
+};
+
 /* Owns nothing. */
 struct request {
     const char *name; /* the bundle's */
@@ -15,15 +22,16 @@ struct request {
     /* Kernels that the bundle lists for this text. One that the preprocessor leaves out is no
      * error. The binary lists every kernel that the code has, named here or not. */
     struct strings kernels;
-    struct strings instances; /* name expressions to instantiate: "k<float,2>" */
-    struct strings variables; /* to keep in the code and list in the binary, where they exist */
-    /* What it was planned from (see plan.h). Not encoded, so NULL after request_get. */
-    const struct wishes *wishes;
+    struct strings instances;     /* name expressions to instantiate: "k<float,2>" */
+    struct strings variables;     /* to keep in the code and list in the binary, where they exist */
+    struct request_origin origin; /* not part of the encoding, so empty after request_get */
 };
 
 void request_put(struct bytes *out, const struct request *request);
 /* Texts point into the input. A version newer than this release's fails the reader. */
 void request_get(struct reader *in, struct arena *arena, struct request *request);
+void request_put_origin(struct bytes *out, const struct request_origin *origin);
+void request_get_origin(struct reader *in, struct arena *arena, struct request_origin *origin);
 /* False if memory ran out. */
 bool request_digest(const struct request *request, struct digest *digest);
 /* "saxpy", or "seed and 3 more", for messages. */

@@ -1,0 +1,84 @@
+#include "program/program.h"
+
+#include "base/descriptor.h"
+#include "program/variable.h"
+
+static gpurtc_status fail_null(const char *function, gpurtc_error **error)
+{
+    return FAIL(error, GPURTC_ERROR_ARGUMENT, "%s was given NULL where it needs a value", function);
+}
+
+gpurtc_status gpurtc_program_load(gpurtc_device *device, const gpurtc_bundle *bundle,
+                                  const gpurtc_program_desc *desc, gpurtc_program **program,
+                                  gpurtc_error **error)
+{
+    if (!device || !bundle || !bundle->data || !program)
+        return fail_null(__func__, error);
+    *program = NULL;
+    gpurtc_program_desc ours;
+    gpurtc_status status = descriptor_read(desc, &ours, sizeof ours, "gpurtc_program_desc", error);
+    if (status)
+        return status;
+    if ((unsigned)ours.loading > GPURTC_LOAD_ASYNC)
+        return FAIL(error, GPURTC_ERROR_ARGUMENT, "%d is not a gpurtc_loading", ours.loading);
+    return program_load(device, bundle, &ours, program, error);
+}
+
+gpurtc_status gpurtc_program_specialize(gpurtc_program *program, const gpurtc_constant *constants,
+                                        size_t count, gpurtc_program **specialized,
+                                        gpurtc_error **error)
+{
+    if (!program || (count && !constants) || !specialized)
+        return fail_null(__func__, error);
+    return program_specialize(program, constants, count, specialized, error);
+}
+
+gpurtc_status gpurtc_program_wait(gpurtc_program *program, gpurtc_error **error)
+{
+    return program ? program_load_all(program, error) : fail_null(__func__, error);
+}
+
+void gpurtc_program_destroy(gpurtc_program *program)
+{
+    if (program)
+        program_destroy(program);
+}
+
+gpurtc_status gpurtc_program_get_info(gpurtc_program *program, gpurtc_program_info *info,
+                                      gpurtc_error **error)
+{
+    if (!program)
+        return fail_null(__func__, error);
+    gpurtc_program_info ours;
+    program_describe(program, &ours);
+    return descriptor_write(info, &ours, sizeof ours, "gpurtc_program_info", error);
+}
+
+const char *gpurtc_program_kernel_name(gpurtc_program *program, size_t index)
+{
+    return program ? program_kernel_name(program, index) : NULL;
+}
+
+gpurtc_status gpurtc_program_kernel(gpurtc_program *program, const char *name,
+                                    gpurtc_kernel **kernel, gpurtc_error **error)
+{
+    if (!program || !name || !kernel)
+        return fail_null(__func__, error);
+    return program_find_kernel(program, name, kernel, error);
+}
+
+gpurtc_status gpurtc_variable_write(gpurtc_program *program, const char *name, size_t offset,
+                                    const void *host, size_t size, gpurtc_error **error)
+{
+    if (!program || !name || !host)
+        return fail_null(__func__, error);
+    return variable_write(program, name, offset, (struct view){host, size}, error);
+}
+
+gpurtc_status gpurtc_variable_read(gpurtc_program *program, const char *name, size_t offset,
+                                   void *host, size_t size, gpurtc_error **error)
+{
+    if (!program || !name || !host)
+        return fail_null(__func__, error);
+    return variable_read(program, name, offset, host, size, error);
+}

@@ -1,0 +1,149 @@
+/* The checked launch. It runs millions of times, so success allocates nothing and takes no lock. */
+#include "program/kernel.h"
+
+#include <inttypes.h>
+
+static const char axes[] = "xyz";
+
+static gpurtc_status refuse_count(const gpurtc_kernel *kernel, size_t count, gpurtc_error **error)
+{
+    struct bytes names = {0};
+    for (size_t i = 0; i < kernel->parameter_count && *kernel->parameters[i].name; i++)
+        bytes_format(&names, "%s%s", i ? ", " : "", kernel->parameters[i].name);
+    const char *missing = count < kernel->parameter_count ? kernel->parameters[count].name : "";
+    error_set(error, GPURTC_ERROR_ARGUMENT, "%s%s%s%s takes %zu arguments, but got %zu%s%s",
+              kernel->code->name, names.size ? "(" : "", bytes_text(&names), names.size ? ")" : "",
+              kernel->parameter_count, count, *missing ? ": nothing for " : "", missing);
+    bytes_free(&names);
+    return GPURTC_ERROR_ARGUMENT;
+}
+
+static gpurtc_status refuse_argument(const gpurtc_kernel *kernel, size_t index,
+                                     const gpurtc_argument *argument, gpurtc_error **error)
+{
+    const struct kernel_parameter *parameter = &kernel->parameters[index];
+    if (argument->value) {
+        error_set(error, GPURTC_ERROR_ARGUMENT, "%zu bytes were given, but the kernel takes %zu",
+                  argument->size, parameter->size);
+        if (*parameter->type)
+            error_remedy(error, "pass a %s, laid out as on the device", parameter->type);
+    } else {
+        error_set(error, GPURTC_ERROR_ARGUMENT, "its `value` is NULL");
+        error_remedy(error, "point it at the argument, even where that is itself a pointer");
+    }
+    const char *name = parameter->name;
+    error_context(error, "argument %zu%s%s%s of %s", index + 1, *name ? " (" : "", name,
+                  *name ? ")" : "", kernel->code->name);
+    return GPURTC_ERROR_ARGUMENT;
+}
+
+/* Trailing zeros count as 1. Returns false if the extent is empty. */
+static bool complete(uint64_t extent[3])
+{
+    if (!extent[2] && !extent[1])
+        extent[1] = 1;
+    if (!extent[2])
+        extent[2] = 1;
+    return extent[0] && extent[1];
+}
+
+static gpurtc_status choose_block(gpurtc_kernel *kernel, const gpurtc_launch *launch,
+                                  struct launch_shape *shape, gpurtc_error **error)
+{
+    uint64_t block[] = {launch->block[0], launch->block[1], launch->block[2]};
+    if (!block[0] && !block[1] && !block[2]) {
+        shape->block[1] = shape->block[2] = 1;
+        return kernel_default_block(kernel, shape->shared_bytes, &shape->block[0], error);
+    }
+    const char *name = kernel->code->name;
+    if (!complete(block))
+        return FAIL(error, GPURTC_ERROR_ARGUMENT, "a block of %u x %u x %u for %s has no threads",
+                    launch->block[0], launch->block[1], launch->block[2], name);
+    uint64_t limit = kernel->limits.max_threads;
+    if (block[0] * block[1] > limit || block[0] * block[1] * block[2] > limit)
+        return FAIL(error, GPURTC_ERROR_LIMIT,
+                    "a block of %" PRIu64 " x %" PRIu64 " x %" PRIu64
+                    " threads is too large: %s takes at most %" PRIu64,
+                    block[0], block[1], block[2], name, limit);
+    for (int i = 0; i < 3; i++) {
+        if (block[i] > kernel->device->max_block[i])
+            return FAIL(error, GPURTC_ERROR_LIMIT,
+                        "the block of %s has %" PRIu64 " threads in %c, and the limit is %u", name,
+                        block[i], axes[i], kernel->device->max_block[i]);
+        shape->block[i] = (uint32_t)block[i];
+    }
+    return GPURTC_OK;
+}
+
+/* Leaves the grid's first dimension 0 if there is nothing to launch. */
+static gpurtc_status choose_grid(const gpurtc_kernel *kernel, const gpurtc_launch *launch,
+                                 struct launch_shape *shape, gpurtc_error **error)
+{
+    bool has_items = launch->items[0] | launch->items[1] | launch->items[2];
+    if (has_items && (launch->grid[0] | launch->grid[1] | launch->grid[2]))
+        return FAIL(error, GPURTC_ERROR_ARGUMENT, "the launch of %s gives both `items` and `grid`",
+                    kernel->code->name);
+    uint64_t extent[3];
+    for (int i = 0; i < 3; i++)
+        extent[i] = launch->items[i] | launch->grid[i];
+    if (!complete(extent))
+        return GPURTC_OK;
+    for (int i = 0; i < 3; i++) {
+        uint64_t blocks = extent[i];
+        if (has_items && blocks > 1)
+            blocks = (blocks - 1) / shape->block[i] + 1;
+        if (blocks > kernel->device->max_grid[i])
+            return FAIL(error, GPURTC_ERROR_LIMIT,
+                        "the grid of %s has %" PRIu64 " blocks in %c, and the limit is %u",
+                        kernel->code->name, blocks, axes[i], kernel->device->max_grid[i]);
+        shape->grid[i] = (uint32_t)blocks;
+    }
+    return GPURTC_OK;
+}
+
+static gpurtc_status choose_shape(gpurtc_kernel *kernel, const gpurtc_launch *launch,
+                                  struct launch_shape *shape, gpurtc_error **error)
+{
+    const gpurtc_device *device = kernel->device;
+    if (launch->stream && launch->stream->device != device)
+        return FAIL(error, GPURTC_ERROR_ARGUMENT,
+                    "the stream belongs to another gpurtc_device than the kernel %s",
+                    kernel->code->name);
+    if (launch->cooperative && !device->info.has_cooperative_launch)
+        return FAIL(error, GPURTC_ERROR_UNSUPPORTED, "%s has no cooperative launch for %s",
+                    device->info.name, kernel->code->name);
+    *shape = (struct launch_shape){.shared_bytes = (uint32_t)launch->shared_bytes,
+                                   .cooperative = launch->cooperative};
+    gpurtc_status status = GPURTC_OK;
+    if (launch->shared_bytes)
+        status = kernel_allow_shared(kernel, launch->shared_bytes, error);
+    if (!status)
+        status = choose_block(kernel, launch, shape, error);
+    if (!status)
+        status = choose_grid(kernel, launch, shape, error);
+    return status;
+}
+
+gpurtc_status kernel_launch(gpurtc_kernel *kernel, const gpurtc_launch *launch,
+                            const gpurtc_argument *arguments, size_t count, gpurtc_error **error)
+{
+    if (count != kernel->parameter_count)
+        return refuse_count(kernel, count, error);
+    void *values[count + 1];
+    for (size_t i = 0; i < count; i++) {
+        size_t size = kernel->parameters[i].size;
+        if (!arguments[i].value || (arguments[i].size != size && size))
+            return refuse_argument(kernel, i, &arguments[i], error);
+        values[i] = (void *)arguments[i].value;
+    }
+    struct launch_shape shape;
+    gpurtc_status status = choose_shape(kernel, launch, &shape, error);
+    if (status || !shape.grid[0])
+        return status;
+    gpurtc_device *device = kernel->device;
+    status = device->runtime->launch(device, kernel->function, &shape, arguments, values,
+                                     launch->stream, error);
+    if (status)
+        error_context(error, "cannot launch %s", kernel->code->name);
+    return status;
+}

@@ -1,0 +1,142 @@
+/* The life of a family of programs. */
+#include "program/program.h"
+
+#include "program/owner.h"
+#include "program/variable.h"
+#include "request/plan.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void *load_in_background(void *user)
+{
+    /* A failure is met again, and reported, by whoever asks for the kernel or waits. */
+    program_load_all(user, NULL);
+    return NULL;
+}
+
+static gpurtc_status start_background(struct family *family, gpurtc_error **error)
+{
+    /* The application's signals are for its own threads. */
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    family->has_background =
+        pthread_create(&family->background, NULL, load_in_background, &family->first) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return family->has_background ? GPURTC_OK : program_load_all(&family->first, error);
+}
+
+static void family_free(struct family *family)
+{
+    family->is_abandoned = true;
+    if (family->has_background)
+        pthread_join(family->background, NULL);
+    for (struct unit *unit = family->units; unit; unit = unit->next)
+        unit_free(family, unit);
+    shadows_free(family->shadows);
+    arena_free(&family->arena);
+    planner_free(&family->planner);
+    bundle_free(&family->bundle);
+    owner_release(family->bundle_owner);
+    gpurtc_device_destroy(family->device);
+    pthread_cond_destroy(&family->changed);
+    pthread_mutex_destroy(&family->lock);
+    free(family);
+}
+
+static struct family *family_create(gpurtc_device *device, const gpurtc_bundle *bundle,
+                                    const gpurtc_program_desc *desc)
+{
+    struct family *family = calloc(1, sizeof *family);
+    if (!family)
+        return NULL;
+    family->first.family = family;
+    family->device = gpurtc_device_retain(device);
+    family->bundle_owner = bundle->owner;
+    owner_retain(bundle->owner);
+    family->loading = desc->loading;
+    family->progress = desc->progress;
+    family->progress_user = desc->progress_user;
+    pthread_mutex_init(&family->lock, NULL);
+    pthread_cond_init(&family->changed, NULL);
+    return family;
+}
+
+static gpurtc_status plan_family(struct family *family, const gpurtc_program_desc *desc,
+                                 gpurtc_error **error)
+{
+    struct target target;
+    gpurtc_status status =
+        plan_choose_target(&family->bundle, desc->targets, &family->device->target, &target,
+                           &family->is_forced, error);
+    if (!status)
+        status = planner_create(&family->bundle, desc, &target, NULL, &family->planner, error);
+    if (status)
+        return status;
+    family->first.values = family->planner.values;
+    family->first.pieces =
+        arena_array(&family->arena, family->planner.piece_count, sizeof *family->first.pieces);
+    return family->first.pieces ? GPURTC_OK : FAIL_MEMORY(error);
+}
+
+gpurtc_status program_load(gpurtc_device *device, const gpurtc_bundle *bundle,
+                           const gpurtc_program_desc *desc, gpurtc_program **program,
+                           gpurtc_error **error)
+{
+    struct family *family = family_create(device, bundle, desc);
+    if (!family)
+        return FAIL_MEMORY(error);
+    gpurtc_status status =
+        bundle_parse((struct view){bundle->data, bundle->size}, &family->bundle, error);
+    if (!status)
+        status = plan_family(family, desc, error);
+    if (!status && desc->loading == GPURTC_LOAD_EAGER)
+        status = program_load_all(&family->first, error);
+    if (!status && desc->loading == GPURTC_LOAD_ASYNC)
+        status = start_background(family, error);
+    if (status)
+        family_free(family);
+    else
+        *program = &family->first;
+    return status;
+}
+
+void program_destroy(gpurtc_program *program)
+{
+    if (program == &program->family->first)
+        family_free(program->family);
+}
+
+void program_describe(gpurtc_program *program, gpurtc_program_info *info)
+{
+    struct family *family = program->family;
+    const struct planner *planner = &family->planner;
+    *info = (gpurtc_program_info){
+        .size = sizeof *info, .name = family->bundle.name, .target = planner->aim.target.name};
+    struct bytes log = {0};
+    pthread_mutex_lock(&family->lock);
+    info->units = program->late.count;
+    for (size_t i = 0; i < planner->piece_count; i++)
+        info->units += !planner->pieces[i].is_empty || program->pieces[i];
+    for (size_t i = 0; i < program_unit_count(program); i++) {
+        const struct unit *unit = program_ready_unit(program, i);
+        if (!unit)
+            continue;
+        const struct binary *binary = &unit->job.binary;
+        info->compiled += unit->job.was_compiled;
+        info->cached += !unit->job.was_compiled;
+        if (!target_equal(&binary->target, &planner->aim.target))
+            info->target = binary->target.name;
+        /* A warning in a shared header comes from every unit. */
+        if (!strstr(bytes_text(&log), binary->log))
+            bytes_append_text(&log, binary->log);
+    }
+    if (!program->log || strcmp(program->log, bytes_text(&log)) != 0)
+        program->log = arena_text(&family->arena, bytes_text(&log));
+    info->log = program->log;
+    pthread_mutex_unlock(&family->lock);
+    bytes_free(&log);
+}
