@@ -34,16 +34,33 @@ m = cc.find_library('m')
 public_include = include_directories('include')
 private_include = include_directories('src')
 
+# The installed files find each other by relative paths, so that the tree can be moved.
+up_to_prefix = {}
+foreach folder : ['bindir', 'libdir']
+  steps = []
+  foreach step : get_option(folder).split('/')
+    steps += '..'
+  endforeach
+  up_to_prefix += {folder: '/'.join(steps)}
+endforeach
+program_rpath = '$ORIGIN' / up_to_prefix['bindir'] / get_option('libdir')
+
 # In the order of who needs whom: the library holds a bundle that gpurtc-embed makes.
 subdir('kernels')
 subdir('src')
 subdir('tools/worker')
-subdir('tools/embed')
+if meson.is_cross_build()
+  gpurtc_embed = find_program('gpurtc-embed', native: true, version: meson.project_version())
+else
+  subdir('tools/embed')
+endif
 tracking_sources = []
 subdir('src/tracking')
 subdir('src/library')
 subdir('tools/common')
 subdir('tools/cache')
 subdir('tools/track')
-subdir('tools/bench')
-subdir('tests')
+if not meson.is_subproject() and not meson.is_cross_build()
+  subdir('tools/bench')
+  subdir('tests')
+endif
