@@ -22,3 +22,5 @@ foreach compiler, libraries : {
     timeout: 300,
   )
 endforeach
+
+test('scalar', executable('test_scalar', 'test_scalar.c', dependencies: [core_dep, support_dep]))
