@@ -36,6 +36,9 @@ GPURTC_API gpurtc_status gpurtc_cache_configure(const gpurtc_cache_desc *desc,
 /* Read "500M" or "1.5 GiB", and "90s", "12h" or "30d", as the environment variables do. */
 GPURTC_API bool gpurtc_cache_parse_size(const char *text, uint64_t *bytes);
 GPURTC_API bool gpurtc_cache_parse_duration(const char *text, uint64_t *seconds);
+/* Turns a list such as "8.0;hopper" into "sm_80,sm_90". Release `*names` with free(). */
+GPURTC_API gpurtc_status gpurtc_cache_parse_targets(const char *text, char **names,
+                                                    gpurtc_error **error);
 
 /* What this process has done. Set `size` before the call. */
 typedef struct gpurtc_cache_counts {
@@ -141,8 +144,7 @@ typedef struct gpurtc_difference {
 typedef struct gpurtc_cache_result {
     size_t size;
     gpurtc_outcome outcome;
-    size_t done, total; /* of this bundle's results, with this one */
-    const char *name;   /* the bundle's */
+    const char *name; /* the bundle's */
     const char *target;
     const char *const *kernels;
     size_t kernel_count;
@@ -166,7 +168,7 @@ typedef struct gpurtc_warm_desc {
     const char *targets;
     gpurtc_backend backend; /* that "auto" and "all" mean; default: GPURTC_BACKEND, else any */
     void (*on_result)(void *user, const gpurtc_cache_result *result);
-    gpurtc_progress_callback *progress; /* also called before a bundle's first result */
+    gpurtc_progress_callback *progress; /* counts one bundle's units, from zero */
     void *user;
 } gpurtc_warm_desc;
 

@@ -106,17 +106,17 @@ void explain_request(const struct bundle *bundle, const struct request *request,
     };
     store_visit_all(store_shared(), consider, &search);
 
-    *explanation = (struct explanation){.is_partial = search.ran_out, .nearest = search.best.key};
+    *explanation = (struct explanation){
+        .is_partial = search.ran_out, .key = search.best.key, .storage = search.best.storage};
     struct arena *arena = &explanation->arena;
-    struct binary binary;
+    struct binary *binary = &explanation->binary;
     explanation->has_nearest = search.best_distance != SIZE_MAX &&
-                               binary_decode(search.best.value, arena, &binary, NULL) == GPURTC_OK;
+                               binary_decode(search.best.value, arena, binary, NULL) == GPURTC_OK;
     if (explanation->has_nearest) {
-        compare_compilers(arena, &search, &search.best.key, &binary, &explanation->differences);
-        difference_find(arena, request, &binary.request, &explanation->differences);
-        difference_name_files(arena, bundle, request, &binary, &explanation->differences);
+        compare_compilers(arena, &search, &search.best.key, binary, &explanation->differences);
+        difference_find(arena, request, &binary->request, &explanation->differences);
+        difference_name_files(arena, bundle, request, binary, &explanation->differences);
     }
-    bytes_free(&search.best.storage);
 }
 
 void explanation_describe(const struct explanation *explanation, struct bytes *text)
@@ -125,7 +125,7 @@ void explanation_describe(const struct explanation *explanation, struct bytes *t
     char key[KEY_TEXT_SIZE];
     if (explanation->has_nearest)
         bytes_format(text, "compared with entry %.*s, ", SHORT_KEY_LENGTH,
-                     key_text(&explanation->nearest, key));
+                     key_text(&explanation->key, key));
     if (!explanation->has_nearest)
         bytes_append_text(text, "the cache has no entry for these kernels");
     else if (differences->count == 0)
@@ -143,6 +143,7 @@ void explanation_describe(const struct explanation *explanation, struct bytes *t
 
 void explanation_free(struct explanation *explanation)
 {
+    bytes_free(&explanation->storage);
     arena_free(&explanation->arena);
 }
 

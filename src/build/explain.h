@@ -10,7 +10,9 @@ struct explanation {
     struct arena arena;
     bool has_nearest; /* false if no entry is of the same bundle or kernels */
     bool is_partial;  /* time ran out before every entry was looked at */
-    struct key nearest;
+    struct key key;   /* these two are the nearest entry's */
+    struct binary binary;
+    struct bytes storage;
     struct differences differences;
 };
 

@@ -2,7 +2,7 @@
  * number of processes can record into one folder:
  *
  *   BUNDLE.gpurtc            a bundle; BUNDLE is the checksum of its bytes, in hexadecimal
- *   BUNDLE-REQUEST.request   sealed(request); REQUEST is the request's digest
+ *   BUNDLE-REQUEST.request   sealed(request, origin); REQUEST is the request's digest
  */
 #include "build/record.h"
 
@@ -36,6 +36,7 @@ static int write_request(const char *folder, const struct bundle *bundle,
     struct bytes encoded = {0};
     size_t start = seal_begin(&encoded, &record_format);
     request_put(&encoded, request);
+    request_put_origin(&encoded, &request->origin);
     seal_end(&encoded, start);
 
     struct arena arena = {0};
@@ -95,6 +96,7 @@ static gpurtc_status decode_request(struct view file, struct arena *arena, struc
         return FAIL_MEMORY(error);
     struct reader in = reader_of((struct view){kept, payload.size});
     request_get(&in, arena, request);
+    request_get_origin(&in, arena, &request->origin);
     if (in.failed)
         return FAIL(error, GPURTC_ERROR_FORMAT, "the request is damaged or from a newer release");
     return GPURTC_OK;
