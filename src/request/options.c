@@ -148,10 +148,11 @@ static gpurtc_status set_macro(const struct flag *flag, bool defines, gpurtc_err
     const char *macro = flag->value;
     size_t length = strspn(macro, ALPHANUMERIC);
     char after = macro[length];
+    const char *backslash = strrchr(macro, '\\');
     if (length == 0 || (macro[0] >= '0' && macro[0] <= '9') ||
         (after && !(defines && (after == '=' || after == '('))))
         return refuse(flag, "does not start with a macro's name", error);
-    if (strpbrk(macro, "\r\n") || macro[strlen(macro) - 1] == '\\')
+    if (strpbrk(macro, "\r\n") || (backslash && !backslash[1]))
         return refuse(flag, "does not end on its line", error);
 
     forget_definition(&flag->options->definitions, macro, length);

@@ -124,9 +124,9 @@ struct strings options_for_compile(struct arena *arena, gpurtc_backend backend,
                                    gpurtc_math math)
 {
     struct strings options = {0}, math_options = {0};
-    const struct strings *given[] = {&command->common, more};
+    const struct strings *given[] = {&command->common, more ? more : &(struct strings){0}};
     for (size_t list = 0; list < COUNT_OF(given); list++) {
-        for (size_t i = 0; given[list] && i < given[list]->count; i++) {
+        for (size_t i = 0; i < given[list]->count; i++) {
             const char *option = given[list]->items[i];
             add_option(arena, is_math_option(backend, option) ? &math_options : &options, option);
         }
