@@ -23,4 +23,4 @@ foreach compiler, libraries : {
   )
 endforeach
 
-test('scalar', executable('test_scalar', 'test_scalar.c', dependencies: [core_dep, support_dep]))
+test('request-scalar', executable('test-scalar', 'scalar.c', dependencies: [core_dep, support_dep]))
