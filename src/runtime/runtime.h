@@ -4,6 +4,7 @@
 
 #include "binary/binary.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 struct module;
@@ -17,11 +18,98 @@ struct gpurtc_device {
     uint32_t driver_version; /* 1000 * major + 10 * minor; 0 on OpenCL */
     uint32_t max_grid[3];
     uint32_t max_block[3];
+    void *native;
+    bool is_adopted;
+    gpurtc_device *next_open;
 };
 
 struct gpurtc_stream {
     gpurtc_device *device;
     void *native;
+    bool is_adopted;
+    bool is_recording;           /* between gpurtc_graph_begin and gpurtc_graph_end */
+    struct recording *recording; /* OpenCL's */
+};
+
+struct gpurtc_event {
+    gpurtc_device *device;
+    void *native;
+};
+
+struct gpurtc_graph {
+    gpurtc_device *device;
+    void *native;
+    pthread_mutex_t launching; /* the vendors' graphs are not thread-safe */
+};
+
+struct gpurtc_buffer {
+    gpurtc_device *device;
+    void *native;
+    char *address;
+    size_t size;
+    bool is_adopted;
+};
+
+/* Whether the objects of one may be used with those of the other. */
+static inline bool device_is_same(const gpurtc_device *a, const gpurtc_device *b)
+{
+    return a == b || (a->native && a->native == b->native);
+}
+
+enum transfer_kind {
+    TRANSFER_WRITE,
+    TRANSFER_READ,
+    TRANSFER_COPY,
+    TRANSFER_FILL
+};
+
+/* Of at least one byte, within its buffers. A write has no `from` and a read no `to`. */
+struct transfer {
+    enum transfer_kind kind;
+    const gpurtc_buffer *to, *from;
+    size_t to_offset, from_offset;
+    void *host;
+    uint8_t byte;
+    size_t size;
+};
+
+/* The caller makes each object and sets its `device`; these fill in and release the rest. */
+struct memory_operations {
+    /* Also for an adopted buffer, whose `native` is set. `contents` may be NULL. */
+    gpurtc_status (*buffer_open)(gpurtc_buffer *buffer, const void *contents, gpurtc_error **error);
+    void (*buffer_close)(gpurtc_buffer *buffer);
+    /* Only queues it. */
+    gpurtc_status (*transfer)(gpurtc_device *device, const struct transfer *transfer,
+                              gpurtc_stream *stream, gpurtc_error **error);
+    gpurtc_status (*pinned_allocate)(gpurtc_device *device, size_t size, void **host,
+                                     gpurtc_error **error);
+    void (*pinned_free)(gpurtc_device *device, void *host);
+};
+
+struct stream_operations {
+    gpurtc_status (*device_wait)(gpurtc_device *device, gpurtc_error **error);
+    /* Also for an adopted stream, whose `native` is set, or NULL for the default stream. */
+    gpurtc_status (*stream_open)(gpurtc_stream *stream, gpurtc_error **error);
+    void (*stream_close)(gpurtc_stream *stream);
+    gpurtc_status (*stream_wait)(gpurtc_device *device, gpurtc_stream *stream,
+                                 gpurtc_error **error);
+    gpurtc_status (*stream_follow)(gpurtc_stream *stream, gpurtc_event *event,
+                                   gpurtc_error **error);
+
+    gpurtc_status (*event_open)(gpurtc_event *event, gpurtc_error **error);
+    void (*event_close)(gpurtc_event *event);
+    gpurtc_status (*event_record)(gpurtc_event *event, gpurtc_stream *stream, gpurtc_error **error);
+    gpurtc_status (*event_wait)(gpurtc_event *event, gpurtc_error **error);
+    gpurtc_status (*event_query)(gpurtc_event *event, bool *reached, gpurtc_error **error);
+    /* GPURTC_ERROR_ARGUMENT, with no error stored, if either was never recorded. */
+    gpurtc_status (*event_elapsed)(gpurtc_event *start, gpurtc_event *end, double *milliseconds,
+                                   gpurtc_error **error);
+
+    gpurtc_status (*graph_begin)(gpurtc_stream *stream, gpurtc_error **error);
+    gpurtc_status (*graph_end)(gpurtc_stream *stream, void **graph, gpurtc_error **error);
+    gpurtc_status (*graph_launch)(gpurtc_device *device, void *graph, gpurtc_stream *stream,
+                                  gpurtc_error **error);
+    void (*graph_close)(gpurtc_device *device, void *graph);
 };
 
 struct function_limits {
@@ -42,6 +130,8 @@ struct launch_shape {
 
 struct runtime {
     gpurtc_backend backend;
+    const struct memory_operations *memory;
+    const struct stream_operations *streams;
 
     /* The binary lasts until the module is unloaded. Unloading frees its functions. */
     gpurtc_status (*module_load)(gpurtc_device *device, const struct binary *binary,
@@ -71,5 +161,25 @@ struct runtime {
                             const struct launch_shape *shape, const gpurtc_argument *arguments,
                             void **values, gpurtc_stream *stream, gpurtc_error **error);
 };
+
+/* Where a back end's devices come from. Only `count` may be called before it has succeeded. */
+struct platform {
+    /* Loads the vendor's library. Without a device it fails, with the cause and the remedy. */
+    gpurtc_status (*count)(size_t *count, gpurtc_error **error);
+    /* The calling thread's context, or else NULL and its device. NULL where there is no such idea.
+     */
+    void (*current)(size_t *index, void **context);
+    /* Adopts `context` unless it is NULL, and then ignores `index`. */
+    gpurtc_status (*open)(size_t index, void *context, gpurtc_device **device,
+                          gpurtc_error **error);
+    void (*close)(gpurtc_device *device);
+    /* Where the address of one of the library's functions is kept. */
+    const void *function_slot;
+};
+
+extern const struct platform cuda_platform, hip_platform, opencl_platform;
+
+/* The vendor's library that has been loaded for a back end, or NULL. */
+const char *runtime_library_path(gpurtc_backend backend);
 
 #endif
