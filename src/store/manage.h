@@ -56,7 +56,7 @@ bool store_tier(struct store *store, size_t index, bool asks_server, struct tier
 
 /* What this process has done. */
 enum store_counter {
-    COUNTER_HITS,   /* these two are of requests, and kept by store_count_request */
+    COUNTER_HITS, /* these two are of requests, and kept by store_count_request */
     COUNTER_MISSES,
     COUNTER_REMOTE_HITS,
     COUNTER_STORED,
@@ -95,7 +95,8 @@ typedef bool listed_visitor(void *user, const struct listed *listed);
  * all), in no order, without reading them. A key in two tiers is visited twice. */
 gpurtc_status store_list(struct store *store, const char *prefix, bool cache_only,
                          listed_visitor *visit, void *user, gpurtc_error **error);
-/* Reads and checks it, with no warning, and does not count as a use. `stored` is filled if SOUND. */
+/* Reads and checks it, with no warning, and does not count as a use. `stored` is filled if SOUND.
+ */
 enum entry_state listed_read(const struct listed *listed, struct stored *stored);
 /* The one entry, in any local tier, whose key starts with `prefix`. Fails with NOT_FOUND, with
  * FORMAT if it is damaged or newer, or with ARGUMENT if the prefix is malformed or ambiguous. */

@@ -1,1 +1,20 @@
-core_sources += files()
+core_sources += files(
+  'archive.c',
+  'entry.c',
+  'folder.c',
+  'holder.c',
+  'import.c',
+  'inspect.c',
+  'lease.c',
+  'lease_file.c',
+  'open.c',
+  'prune.c',
+  'remote.c',
+  'remote_link.c',
+  'remote_wire.c',
+  'store.c',
+  'tier.c',
+  'trust.c',
+  'usage.c',
+  'walk.c',
+)

@@ -51,7 +51,7 @@ void store_visit_request(struct store *store, const struct digest *request, stor
 void store_fetch_request(struct store *store, const struct digest *request, store_visitor *visit,
                          void *user);
 /* The same for an archive that is not a tier, such as a bundle's. Reads only those entries. */
-void archive_visit_request(struct view archive, const struct digest *request, store_visitor *visit,
+void archive_visit_request(struct view memory, const struct digest *request, store_visitor *visit,
                            void *user);
 /* Visits every entry of the local tiers, one in memory at a time. */
 void store_visit_all(struct store *store, store_visitor *visit, void *user);

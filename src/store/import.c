@@ -1,0 +1,163 @@
+/* Taking an archive in: into the cache folder, or as a tier in memory. */
+#include "store/prune.h"
+#include "store/usage.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct import {
+    struct folder *folder;
+    const struct archive *archive;
+    struct import_report report;
+    struct bytes added; /* the keys to take back on failure */
+    bool must_evict;
+};
+
+static int import_member(struct import *import, const struct key *key)
+{
+    struct stored stored;
+    enum entry_state before = folder_read(import->folder, key, true, &stored);
+    bytes_free(&stored.storage);
+    bool is_record = key_is_record(key);
+    if (before == ENTRY_NEWER || (before == ENTRY_SOUND && !is_record)) {
+        ++*(before == ENTRY_NEWER ? &import->report.newer : &import->report.present);
+        return 0;
+    }
+    if (before == ENTRY_ABSENT)
+        bytes_append(&import->added, key, sizeof *key);
+    if (import->added.failed)
+        return ENOMEM;
+    if (archive_read(import->archive, key, &stored) != ENTRY_SOUND)
+        return EIO;
+    if (!is_record)
+        import->must_evict |= usage_charge(import->folder, stored.storage.size);
+    int failure = folder_write(import->folder, key, bytes_view(&stored.storage));
+    bytes_free(&stored.storage);
+    ++*(is_record ? &import->report.records : &import->report.added);
+    return failure;
+}
+
+/* Records go last, because one that replaces another cannot be taken back. */
+static int import_members(struct import *import)
+{
+    int failure = 0;
+    for (int records = 0; records < 2; records++) {
+        for (size_t i = 0; !failure && i < import->archive->count; i++) {
+            struct member member = archive_member(import->archive, i);
+            if (key_is_record(&member.key) == records)
+                failure = import_member(import, &member.key);
+        }
+    }
+    const struct key *added = (const struct key *)import->added.data;
+    for (size_t i = 0; failure && i < import->added.size / sizeof *added; i++)
+        folder_remove(import->folder, &added[i]);
+    bytes_free(&import->added);
+    return failure;
+}
+
+static gpurtc_status check_fit(const struct store *store, const struct archive *archive,
+                               uint64_t *usage, gpurtc_error **error)
+{
+    for (size_t i = 0; i < archive->count; i++) {
+        struct member member = archive_member(archive, i);
+        *usage += key_is_record(&member.key) ? 0 : usage_of(member.size);
+    }
+    if (*usage <= store->options.max_size)
+        return GPURTC_OK;
+    error_set(error, GPURTC_ERROR_LIMIT,
+              "the archive's entries take %" PRIu64 " bytes, and the cache's limit is %" PRIu64,
+              *usage, store->options.max_size);
+    error_remedy(error, "raise GPURTC_CACHE_MAX_SIZE, or name the archive in GPURTC_CACHE_PATH");
+    return GPURTC_ERROR_LIMIT;
+}
+
+static gpurtc_status import_archive(struct store *store, const struct archive *archive,
+                                    struct import_report *report, gpurtc_error **error)
+{
+    bool exists;
+    uint64_t usage = 0;
+    gpurtc_status status = cache_require(store, &exists, error);
+    if (!status)
+        status = check_fit(store, archive, &usage, error);
+    if (!status)
+        status = archive_check(archive, error);
+    if (status)
+        return status;
+
+    struct import import = {.folder = &store->cache->folder, .archive = archive};
+    const char *reason = NULL;
+    int failure = folder_prepare(import.folder, &reason);
+    if (!failure && (failure = import_members(&import)))
+        reason = strerror(failure);
+    if (failure)
+        return FAIL(error, GPURTC_ERROR_IO, "cannot write to the cache folder %s: %s",
+                    import.folder->path, reason);
+    if (import.must_evict)
+        evict(store, usage);
+    *report = import.report;
+    return GPURTC_OK;
+}
+
+gpurtc_status store_import(struct store *store, struct view archive, struct import_report *report,
+                           gpurtc_error **error)
+{
+    *report = (struct import_report){0};
+    struct archive opened;
+    gpurtc_status status = archive_open(archive, &opened, error);
+    if (!status)
+        status = import_archive(store, &opened, report, error);
+    archive_close(&opened);
+    return status;
+}
+
+gpurtc_status store_import_file(struct store *store, const char *path, struct import_report *report,
+                                gpurtc_error **error)
+{
+    *report = (struct import_report){0};
+    struct archive opened;
+    gpurtc_status status = archive_open_file(path, &opened, error);
+    if (!status)
+        status = import_archive(store, &opened, report, error);
+    if (status)
+        error_context(error, "cannot import %s", path);
+    archive_close(&opened);
+    return status;
+}
+
+/* The archive's bytes follow it in the same allocation. */
+static gpurtc_status copy_archive(struct view bytes, struct archive **copy, gpurtc_error **error)
+{
+    struct archive *archive =
+        bytes.size < SIZE_MAX / 2 ? malloc(sizeof *archive + bytes.size) : NULL;
+    if (!archive)
+        return FAIL_MEMORY(error);
+    if (bytes.size)
+        memcpy(archive + 1, bytes.data, bytes.size);
+    gpurtc_status status = archive_open((struct view){archive + 1, bytes.size}, archive, error);
+    if (!status)
+        status = archive_check(archive, error);
+    if (status)
+        free(archive);
+    else
+        *copy = archive;
+    return status;
+}
+
+gpurtc_status store_attach(struct store *store, struct view archive, gpurtc_error **error)
+{
+    struct tier *tier = calloc(1, sizeof *tier);
+    struct archive *copy = NULL;
+    gpurtc_status status = tier ? copy_archive(archive, &copy, error) : FAIL_MEMORY(error);
+    if (status) {
+        free(tier);
+        return status;
+    }
+    tier->is_in_memory = true;
+    tier->folder.path = "";
+    tier->archive = copy;
+    while (!atomic_compare_exchange_weak(&store->lasting->attached, &tier->next, tier))
+        continue;
+    return GPURTC_OK;
+}

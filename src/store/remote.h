@@ -1,0 +1,34 @@
+/* The farm-wide tier. Any thread may call these; a failure is a warning and a pause. */
+#ifndef GPURTC_STORE_REMOTE_H
+#define GPURTC_STORE_REMOTE_H
+
+#include "base/arena.h"
+#include "store/manage.h"
+
+struct remote;
+
+/* Starts nothing and reads no file. Takes the password out of `options->remote`. The options and
+ * the arena must outlast the remote. */
+struct remote *remote_create(struct store_options *options, struct arena *arena);
+void remote_destroy(struct remote *remote);
+void remote_describe(struct remote *remote, bool asks_server, struct tier_status *status);
+
+/* Only what was authenticated. */
+bool remote_get(struct remote *remote, const struct key *key, struct stored *stored);
+void remote_put(struct remote *remote, const struct key *key, struct view value);
+
+enum {
+    MOST_REMOTE_TOOLCHAINS = 32
+};
+/* The toolchains that have stored this request. Returns how many. */
+size_t remote_list(struct remote *remote, const struct digest *request,
+                   struct digest toolchains[MOST_REMOTE_TOOLCHAINS]);
+
+/* Without asking the server: false if it is read-only or paused. */
+bool remote_grants_leases(struct remote *remote);
+/* False if the server cannot say. Otherwise `*holder` is the token that has the lease. */
+bool remote_lease(struct remote *remote, const struct key *key, uint64_t token, uint64_t *holder);
+void remote_renew(struct remote *remote, const struct key *key, uint64_t token);
+void remote_release(struct remote *remote, const struct key *key, uint64_t token);
+
+#endif

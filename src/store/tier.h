@@ -1,0 +1,29 @@
+/* One local place to look: an archive in memory, the cache folder, or a read-only tier. */
+#ifndef GPURTC_STORE_TIER_H
+#define GPURTC_STORE_TIER_H
+
+#include "store/archive.h"
+#include "store/folder.h"
+
+/* A read-only tier is opened when first needed, and is then either a folder or an archive. */
+struct tier {
+    bool is_in_memory;
+    struct folder folder; /* its `path` names an archive too */
+    _Atomic(struct archive *) archive;
+    _Atomic int64_t ignored_until;
+    struct tier *next;
+};
+
+enum tier_kind tier_kind(const struct tier *tier);
+/* NOT_FOUND for a cache folder that has yet to be made. */
+gpurtc_status tier_open(struct tier *tier, gpurtc_error **error);
+/* The same, with a warning in place of the error. */
+bool tier_is_ready(struct tier *tier);
+void tier_close(struct tier *tier);
+
+/* These need an open tier, and return as folder_read and walk_entries do. */
+enum entry_state tier_read(const struct tier *tier, const struct key *key, bool is_use,
+                           struct stored *stored);
+int tier_list(const struct tier *tier, const char *prefix, listed_visitor *visit, void *user);
+
+#endif
