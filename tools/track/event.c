@@ -1,0 +1,77 @@
+#include "event.h"
+
+#include "memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+gpurtc_hits event_columns(const struct event *event, const struct conditions *conditions)
+{
+    size_t count = event->count;
+    float *x = allocate(5 * count, sizeof *x);
+    float *y = x + count, *z = y + count, *error_rphi = z + count;
+    float *error_along = error_rphi + count;
+    uint32_t *layer = allocate(count, sizeof *layer);
+    for (size_t i = 0; i < count; i++) {
+        const struct hit *hit = &event->hits[i];
+        x[i] = hit->x;
+        y[i] = hit->y;
+        z[i] = hit->z;
+        error_rphi[i] = hit->error_rphi;
+        error_along[i] = hit->error_along;
+        layer[i] = hit->layer;
+    }
+    return (gpurtc_hits){
+        .size = sizeof(gpurtc_hits),
+        .count = count,
+        .x = x,
+        .y = y,
+        .z = z,
+        .layer = layer,
+        .error_rphi = event->has_errors ? error_rphi : NULL,
+        .error_along = event->has_errors ? error_along : NULL,
+        .beam_spot = &conditions->beam_spot,
+        .field_scale = conditions->field_scale,
+    };
+}
+
+void event_columns_free(gpurtc_hits *columns)
+{
+    free((void *)columns->x);
+    free((void *)columns->layer);
+    *columns = (gpurtc_hits){0};
+}
+
+void event_free(struct event *event)
+{
+    free(event->hits);
+    *event = (struct event){0};
+}
+
+void truth_free(struct truth *truth)
+{
+    free(truth->labels);
+    free(truth->particles);
+    *truth = (struct truth){0};
+}
+
+int compare_ids(const void *left, const void *right)
+{
+    int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
+    return (a > b) - (a < b);
+}
+
+void *find_id(int64_t id, const void *items, size_t count, size_t size)
+{
+    return count ? bsearch(&id, items, count, size, compare_ids) : NULL;
+}
+
+double particle_pt(const struct particle *particle)
+{
+    return hypot(particle->momentum.x, particle->momentum.y);
+}
+
+double particle_eta(const struct particle *particle)
+{
+    return asinh(particle->momentum.z / particle_pt(particle));
+}

@@ -1,0 +1,73 @@
+/* One event's hits, and what is known of the particles that made them. */
+#ifndef TRACK_EVENT_H
+#define TRACK_EVENT_H
+
+#include <gpurtc/tracking.h>
+
+struct hit {
+    int64_t id;
+    float x, y, z;
+    float error_rphi, error_along; /* 0 for the layer's resolution */
+    uint32_t layer;                /* index into the detector's layers */
+    uint32_t module;
+    uint32_t line; /* in its file */
+};
+
+/* Hits are in the order of their ids, so that the order of a file's rows changes nothing. */
+struct event {
+    int64_t id;
+    struct hit *hits;
+    size_t count;
+    bool has_errors;
+};
+
+struct vector {
+    double x, y, z;
+};
+
+struct label {
+    int64_t hit_id;
+    int64_t particle_id; /* 0 is noise */
+    double weight;
+    struct vector position, momentum; /* zero where the file has none */
+    uint32_t line;
+};
+
+struct particle {
+    int64_t id;
+    struct vector vertex, momentum;
+    int charge;
+    uint32_t hit_count;
+    uint32_t line;
+};
+
+/* Labels are in the order of their hits' ids, particles in the order of their own. */
+struct truth {
+    struct label *labels;
+    size_t label_count;
+    struct particle *particles;
+    size_t particle_count;
+};
+
+/* How an event differs from its detector's description. */
+struct conditions {
+    gpurtc_beam_spot beam_spot;
+    float field_scale;
+};
+
+/* The event as the tracker takes it. It points to `conditions`. */
+gpurtc_hits event_columns(const struct event *event, const struct conditions *conditions);
+void event_columns_free(gpurtc_hits *columns);
+
+void event_free(struct event *event);
+void truth_free(struct truth *truth);
+
+/* For qsort and bsearch over any struct that begins with its 64-bit id. */
+int compare_ids(const void *left, const void *right);
+/* The element of such a sorted array with this id, or NULL. */
+void *find_id(int64_t id, const void *items, size_t count, size_t size);
+
+double particle_pt(const struct particle *particle);
+double particle_eta(const struct particle *particle);
+
+#endif

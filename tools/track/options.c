@@ -1,0 +1,103 @@
+#include "options.h"
+
+#include "common/detector_file.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    OPTION_BEAM_SPOT = 0x6000,
+    OPTION_FIELD_SCALE
+};
+
+static const double MAX_BEAM_LENGTH = 10000; /* mm */
+static const double MAX_FIELD_SCALE = 100;
+
+double option_real(struct argp_state *state, const char *option, const char *text, double least,
+                   double most)
+{
+    char *end;
+    double value = strtod(text, &end);
+    if (end == text || end[strspn(end, " ")] || !(value >= least && value <= most))
+        argp_error(state, "%s takes a number from %g to %g, not '%s'", option, least, most, text);
+    return value;
+}
+
+uint64_t option_count(struct argp_state *state, const char *option, const char *text,
+                      uint64_t least, uint64_t most)
+{
+    char *end;
+    errno = 0;
+    uint64_t value = strtoull(text, &end, 10);
+    if (errno || end == text || *end || strchr(text, '-') || value < least || value > most)
+        argp_error(state, "%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'",
+                   option, least, most, text);
+    return value;
+}
+
+static void parse_beam_spot(struct argp_state *state, struct setup *setup, const char *text)
+{
+    gpurtc_beam_spot *beam = &setup->conditions.beam_spot;
+    float *values[] = {&beam->x, &beam->y, &beam->z, &beam->sigma_xy, &beam->sigma_z};
+    char *copy = tool_format("%s", text), *rest = copy;
+    size_t count = 0;
+    for (; rest && count < LENGTH(values); count++)
+        *values[count] = (float)option_real(state, "--beam-spot", strsep(&rest, ","),
+                                            count < 3 ? -MAX_BEAM_LENGTH : 1e-6, MAX_BEAM_LENGTH);
+    bool is_complete = !rest && (count == 3 || count == LENGTH(values));
+    free(copy);
+    if (!is_complete)
+        argp_error(state, "--beam-spot takes X,Y,Z or X,Y,Z,SIGMA_XY,SIGMA_Z, not '%s'", text);
+    setup->beam_values = count;
+}
+
+static error_t parse_setup(int key, char *argument, struct argp_state *state)
+{
+    struct setup *setup = state->input;
+    switch (key) {
+    case 'd':
+        setup->detector_name = argument;
+        return 0;
+    case OPTION_BEAM_SPOT:
+        parse_beam_spot(state, setup, argument);
+        return 0;
+    case OPTION_FIELD_SCALE:
+        setup->conditions.field_scale =
+            (float)option_real(state, "--field-scale", argument, -MAX_FIELD_SCALE, MAX_FIELD_SCALE);
+        if (setup->conditions.field_scale == 0)
+            argp_error(state, "--field-scale cannot be 0: a momentum is measured by the field");
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static const struct argp_option setup_options[] = {
+    {"detector", 'd', "NAME|FILE", 0, "trackml (the default), alice-its, or a JSON file", 0},
+    {"beam-spot", OPTION_BEAM_SPOT, "X,Y,Z[,SXY,SZ]", 0,
+     "The beam spot's centre and widths in mm (default: the detector's)", 0},
+    {"field-scale", OPTION_FIELD_SCALE, "FACTOR", 0,
+     "Multiply the detector's field; a negative factor reverses it", 0},
+    {0},
+};
+static const struct argp setup_argp = {.options = setup_options, .parser = parse_setup};
+const struct argp_child setup_children[] = {{&setup_argp, 0, "The detector:", 1}, {0}};
+
+gpurtc_status setup_open(struct setup *setup, gpurtc_error **error)
+{
+    const char *name = setup->detector_name ? setup->detector_name : "trackml";
+    gpurtc_status status = detector_open(name, &setup->detector, error);
+    if (status)
+        return status;
+    gpurtc_beam_spot *beam = &setup->conditions.beam_spot;
+    if (setup->beam_values == 0)
+        *beam = setup->detector->beam_spot;
+    if (setup->beam_values == 3) {
+        beam->sigma_xy = setup->detector->beam_spot.sigma_xy;
+        beam->sigma_z = setup->detector->beam_spot.sigma_z;
+    }
+    if (setup->conditions.field_scale == 0)
+        setup->conditions.field_scale = 1;
+    return GPURTC_OK;
+}

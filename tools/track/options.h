@@ -1,0 +1,28 @@
+/* The options that several commands share, and numbers in options. */
+#ifndef TRACK_OPTIONS_H
+#define TRACK_OPTIONS_H
+
+#include "event.h"
+#include "memory.h"
+
+/* Start it as {0}, and give it to argp as the input of the `setup_children`. */
+struct setup {
+    gpurtc_detector *detector; /* the caller frees it */
+    struct conditions conditions;
+    const char *detector_name;
+    size_t beam_values;
+};
+
+/* --detector, --beam-spot and --field-scale. */
+extern const struct argp_child setup_children[];
+
+/* After parsing: reads the detector, and completes the conditions from it. */
+gpurtc_status setup_open(struct setup *setup, gpurtc_error **error);
+
+/* These end the program with a usage message unless `text` is a number in the range. */
+double option_real(struct argp_state *state, const char *option, const char *text, double least,
+                   double most);
+uint64_t option_count(struct argp_state *state, const char *option, const char *text,
+                      uint64_t least, uint64_t most);
+
+#endif
