@@ -94,6 +94,9 @@ GPURTC_API gpurtc_status gpurtc_detector_check(const gpurtc_detector *detector,
 GPURTC_API int gpurtc_detector_layer_index(const gpurtc_detector *detector, int32_t volume_id,
                                            int32_t layer_id);
 
+/* Whether the tracker takes a hit there as the layer's: within 50 mm of its thickness and edges. */
+GPURTC_API bool gpurtc_layer_holds(const gpurtc_layer *layer, float x, float y, float z);
+
 /* ---- Hits in, tracks out ---- */
 
 /* One event, as arrays of `count` elements. A hit is known by its index in them. */
@@ -143,8 +146,8 @@ typedef struct gpurtc_tracker_desc {
     uint32_t block_size;
 } gpurtc_tracker_desc;
 
-/* Compiles the kernels or takes them from the cache. `desc` may be NULL. The device must outlive
- * the tracker, and the tracker its lanes. */
+/* Compiles the kernels or takes them from the cache. `desc` may be NULL. The tracker must outlive
+ * its lanes. */
 GPURTC_API gpurtc_status gpurtc_tracker_create(gpurtc_device *device,
                                                const gpurtc_tracker_desc *desc,
                                                gpurtc_tracker **tracker, gpurtc_error **error);
@@ -161,8 +164,8 @@ GPURTC_API const char *gpurtc_tracker_kernel_name(size_t index);
 GPURTC_API gpurtc_status gpurtc_tracker_kernel(const gpurtc_tracker *tracker, const char *name,
                                                gpurtc_kernel **kernel, gpurtc_error **error);
 
-/* The program that gpurtc_tracker_create() would ask for, with its bundle and constants, so that a
- * cache can be warmed with no device. */
+/* What gpurtc_tracker_create() would load, so that a cache can be warmed with no device. */
+GPURTC_API const gpurtc_bundle *gpurtc_tracker_bundle(void);
 GPURTC_API gpurtc_status gpurtc_tracker_describe(const gpurtc_tracker_desc *desc,
                                                  gpurtc_program_desc **program,
                                                  gpurtc_error **error);
@@ -176,6 +179,11 @@ typedef struct gpurtc_lane gpurtc_lane;
 GPURTC_API gpurtc_status gpurtc_lane_create(gpurtc_tracker *tracker, gpurtc_lane **lane,
                                             gpurtc_error **error);
 GPURTC_API void gpurtc_lane_destroy(gpurtc_lane *lane);
+
+/* Optional: allocates for events of up to `hit_count` hits, so that the first is as quick as the
+ * rest. */
+GPURTC_API gpurtc_status gpurtc_lane_reserve(gpurtc_lane *lane, size_t hit_count,
+                                             gpurtc_error **error);
 
 /* Starts an event and returns. Host arrays are free on return; device arrays, once the event is
  * collected. Memory grows to fit the event and is kept for the next. */

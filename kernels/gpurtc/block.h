@@ -23,47 +23,47 @@
 
 /* Defines a reduction by `combined`, an expression in `a` and `b`. Each step folds the upper half
  * of the live values, which may be the smaller half, onto the lower. */
-#define GPURTC_DEFINE_BLOCK_REDUCE(name, type, combined)                                           \
-    GPURTC_FUNCTION type name(type value, GPURTC_LOCAL type *scratch)                              \
-    {                                                                                              \
-        uint32_t thread = gpurtc_thread_index();                                                   \
-        scratch[thread] = value;                                                                   \
-        gpurtc_barrier();                                                                          \
-        for (uint32_t live = gpurtc_block_size(); live > 1; live = (live + 1) / 2) {               \
-            if (thread < live / 2) {                                                               \
-                type a = scratch[thread];                                                          \
-                type b = scratch[thread + (live + 1) / 2];                                         \
-                scratch[thread] = (combined);                                                      \
-            }                                                                                      \
-            gpurtc_barrier();                                                                      \
-        }                                                                                          \
-        type result = scratch[0];                                                                  \
-        gpurtc_barrier();                                                                          \
-        return result;                                                                             \
+#define GPURTC_DEFINE_BLOCK_REDUCE(name, type, combined)                             \
+    GPURTC_FUNCTION type name(type value, GPURTC_LOCAL type *scratch)                \
+    {                                                                                \
+        uint32_t thread = gpurtc_thread_index();                                     \
+        scratch[thread] = value;                                                     \
+        gpurtc_barrier();                                                            \
+        for (uint32_t live = gpurtc_block_size(); live > 1; live = (live + 1) / 2) { \
+            if (thread < live / 2) {                                                 \
+                type a = scratch[thread];                                            \
+                type b = scratch[thread + (live + 1) / 2];                           \
+                scratch[thread] = (combined);                                        \
+            }                                                                        \
+            gpurtc_barrier();                                                        \
+        }                                                                            \
+        type result = scratch[0];                                                    \
+        gpurtc_barrier();                                                            \
+        return result;                                                               \
     }
 
-#define GPURTC_DEFINE_BLOCK_SCAN(name, type)                                                       \
-    GPURTC_FUNCTION type name(type value, GPURTC_LOCAL type *scratch, type *total)                 \
-    {                                                                                              \
-        uint32_t thread = gpurtc_thread_index();                                                   \
-        scratch[thread] = value;                                                                   \
-        gpurtc_barrier();                                                                          \
-        for (uint32_t reach = 1; reach < gpurtc_block_size(); reach *= 2) {                        \
-            type earlier = thread >= reach ? scratch[thread - reach] : (type)0;                    \
-            gpurtc_barrier();                                                                      \
-            scratch[thread] += earlier;                                                            \
-            gpurtc_barrier();                                                                      \
-        }                                                                                          \
-        type before = thread > 0 ? scratch[thread - 1] : (type)0;                                  \
-        *total = scratch[gpurtc_block_size() - 1];                                                 \
-        gpurtc_barrier();                                                                          \
-        return before;                                                                             \
+#define GPURTC_DEFINE_BLOCK_SCAN(name, type)                                       \
+    GPURTC_FUNCTION type name(type value, GPURTC_LOCAL type *scratch, type *total) \
+    {                                                                              \
+        uint32_t thread = gpurtc_thread_index();                                   \
+        scratch[thread] = value;                                                   \
+        gpurtc_barrier();                                                          \
+        for (uint32_t reach = 1; reach < gpurtc_block_size(); reach *= 2) {        \
+            type earlier = thread >= reach ? scratch[thread - reach] : (type)0;    \
+            gpurtc_barrier();                                                      \
+            scratch[thread] += earlier;                                            \
+            gpurtc_barrier();                                                      \
+        }                                                                          \
+        type before = thread > 0 ? scratch[thread - 1] : (type)0;                  \
+        *total = scratch[gpurtc_block_size() - 1];                                 \
+        gpurtc_barrier();                                                          \
+        return before;                                                             \
     }
 
-#define GPURTC_DEFINE_BLOCK_FUNCTIONS(suffix, type)                                                \
-    GPURTC_DEFINE_BLOCK_SCAN(gpurtc_block_scan_##suffix, type)                                     \
-    GPURTC_DEFINE_BLOCK_REDUCE(gpurtc_block_sum_##suffix, type, a + b)                             \
-    GPURTC_DEFINE_BLOCK_REDUCE(gpurtc_block_min_##suffix, type, b < a ? b : a)                     \
+#define GPURTC_DEFINE_BLOCK_FUNCTIONS(suffix, type)                            \
+    GPURTC_DEFINE_BLOCK_SCAN(gpurtc_block_scan_##suffix, type)                 \
+    GPURTC_DEFINE_BLOCK_REDUCE(gpurtc_block_sum_##suffix, type, a + b)         \
+    GPURTC_DEFINE_BLOCK_REDUCE(gpurtc_block_min_##suffix, type, b < a ? b : a) \
     GPURTC_DEFINE_BLOCK_REDUCE(gpurtc_block_max_##suffix, type, b > a ? b : a)
 
 GPURTC_DEFINE_BLOCK_FUNCTIONS(u32, uint32_t)

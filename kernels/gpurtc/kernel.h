@@ -76,7 +76,7 @@
 #define gpurtc_atomic_and(address, value) atomic_and(address, value)
 #define gpurtc_atomic_or(address, value) atomic_or(address, value)
 #define gpurtc_atomic_exchange(address, value) atomic_xchg(address, value)
-#define gpurtc_atomic_compare_exchange(address, expected, value)                                   \
+#define gpurtc_atomic_compare_exchange(address, expected, value) \
     atomic_cmpxchg(address, expected, value)
 
 /* The same on uint64_t. */
@@ -84,7 +84,7 @@
 #define gpurtc_atomic_min64(address, value) atom_min(address, (ulong)(value))
 #define gpurtc_atomic_max64(address, value) atom_max(address, (ulong)(value))
 #define gpurtc_atomic_exchange64(address, value) atom_xchg(address, (ulong)(value))
-#define gpurtc_atomic_compare_exchange64(address, expected, value)                                 \
+#define gpurtc_atomic_compare_exchange64(address, expected, value) \
     atom_cmpxchg(address, (ulong)(expected), (ulong)(value))
 
 #define gpurtc_float_to_bits(value) as_uint((float)(value))
@@ -151,9 +151,9 @@
 #define GPURTC_HAS_HALF 1
 #endif
 
-#define GPURTC_COMPONENT(vector, dimension)                                                        \
-    ((dimension) == 0   ? (uint32_t)vector.x                                                       \
-     : (dimension) == 1 ? (uint32_t)vector.y                                                       \
+#define GPURTC_COMPONENT(vector, dimension)  \
+    ((dimension) == 0   ? (uint32_t)vector.x \
+     : (dimension) == 1 ? (uint32_t)vector.y \
                         : (uint32_t)vector.z)
 #define gpurtc_thread_index_in(dimension) GPURTC_COMPONENT(threadIdx, dimension)
 #define gpurtc_block_index_in(dimension) GPURTC_COMPONENT(blockIdx, dimension)
@@ -171,16 +171,16 @@
 #define gpurtc_atomic_compare_exchange(address, expected, value) atomicCAS(address, expected, value)
 
 /* The vendors declare these for `unsigned long long`, which uint64_t need not be. */
-#define gpurtc_atomic_add64(address, value)                                                        \
+#define gpurtc_atomic_add64(address, value) \
     atomicAdd((unsigned long long *)(address), (unsigned long long)(value))
-#define gpurtc_atomic_min64(address, value)                                                        \
+#define gpurtc_atomic_min64(address, value) \
     atomicMin((unsigned long long *)(address), (unsigned long long)(value))
-#define gpurtc_atomic_max64(address, value)                                                        \
+#define gpurtc_atomic_max64(address, value) \
     atomicMax((unsigned long long *)(address), (unsigned long long)(value))
-#define gpurtc_atomic_exchange64(address, value)                                                   \
+#define gpurtc_atomic_exchange64(address, value) \
     atomicExch((unsigned long long *)(address), (unsigned long long)(value))
-#define gpurtc_atomic_compare_exchange64(address, expected, value)                                 \
-    atomicCAS((unsigned long long *)(address), (unsigned long long)(expected),                     \
+#define gpurtc_atomic_compare_exchange64(address, expected, value)             \
+    atomicCAS((unsigned long long *)(address), (unsigned long long)(expected), \
               (unsigned long long)(value))
 
 #define gpurtc_float_to_bits(value) __float_as_uint(value)
@@ -189,10 +189,10 @@
 
 #endif
 
-#define gpurtc_global_index_in(dimension)                                                          \
-    (gpurtc_block_index_in(dimension) * gpurtc_block_size_in(dimension) +                          \
+#define gpurtc_global_index_in(dimension)                                 \
+    (gpurtc_block_index_in(dimension) * gpurtc_block_size_in(dimension) + \
      gpurtc_thread_index_in(dimension))
-#define gpurtc_global_size_in(dimension)                                                           \
+#define gpurtc_global_size_in(dimension) \
     (gpurtc_block_count_in(dimension) * gpurtc_block_size_in(dimension))
 
 /* The first dimension, which is all that most kernels use. */

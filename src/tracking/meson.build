@@ -1,0 +1,1 @@
+tracking_sources += files('check.c', 'detectors.c', 'setup.c')

@@ -1,0 +1,41 @@
+/* A candidate bids for its hits with one 64-bit number, and each hit goes to the highest bid.
+ *
+ *     8 bits    the round, counted through the event, so that old bids never need clearing
+ *     16 bits   the quality
+ *     40 bits   the seed's hit indices, which break ties the same way on every run */
+#ifndef TRACKING_BIDS_H
+#define TRACKING_BIDS_H
+
+#include "detector.h"
+
+#define BID_SEED_BITS 40
+#define BID_QUALITY_STEPS 128.0f
+#define BID_QUALITY_FLOOR (-64.0f)
+/* Each of a candidate's hits carries its worth: the quality that would go with it. */
+#define WORTH_STEPS 8.0f
+
+GPURTC_FUNCTION uint64_t bid_of_seed(uint32_t inner, uint32_t middle, uint32_t outer)
+{
+    return (uint64_t)(middle & HIT_MASK) << 18 | (inner & 511u) << 9 | (outer & 511u);
+}
+
+GPURTC_FUNCTION uint64_t bid_renewed(uint64_t bid, uint32_t pass, uint32_t round, float quality)
+{
+    uint32_t steps =
+        (uint32_t)gpurtc_clamp((quality - BID_QUALITY_FLOOR) * BID_QUALITY_STEPS, 0.0f, 65535.0f);
+    uint64_t rank = (pass * MAX_ROUNDS + round + 1u) << 16 | steps;
+    return rank << BID_SEED_BITS | (bid & (((uint64_t)1 << BID_SEED_BITS) - 1u));
+}
+
+GPURTC_FUNCTION uint32_t with_worth(uint32_t hit, float worth)
+{
+    return (hit & HIT_MASK) | (uint32_t)gpurtc_clamp(worth * WORTH_STEPS, 0.0f, 255.0f)
+                                  << TAG_SHIFT;
+}
+
+GPURTC_FUNCTION float worth_of(uint32_t hit)
+{
+    return (float)(hit >> TAG_SHIFT) * (1.0f / WORTH_STEPS);
+}
+
+#endif

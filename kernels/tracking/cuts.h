@@ -1,0 +1,76 @@
+/* The settings that all detectors and passes share. Lengths are in mm. A "score" is the natural
+ * logarithm of a probability, or of a ratio of two. */
+#ifndef TRACKING_CUTS_H
+#define TRACKING_CUTS_H
+
+/* ---- Guards ---- */
+
+#define MAX_LENGTH 1e5f
+#define MAX_DISTANCE_FROM_LAYER 50.0f
+#define MAX_WINDOW_PHI 1.0f
+#define MAX_STEP_TURN 1.6f   /* radians, from one layer to the next */
+#define MIN_DEPTH_RATE 0.05f /* grazing tracks are treated as this steep */
+#define MIN_FIELD 0.05f      /* tesla */
+
+/* ---- Errors while searching; the final fit takes the detector as it is ---- */
+
+#define SEARCH_RESOLUTION_FACTOR 1.5f
+#define SEARCH_SCATTERING_FACTOR 1.2f /* on the variance */
+#define STRAGGLING 1.0f               /* spread of the energy loss over its mean */
+#define FIELD_TILT 0.3f               /* share of the field's uncertainty that changes theta */
+
+/* ---- Seeds ---- */
+
+#define ROUTE_Z0_SIGMAS 2.0f
+#define MIN_Z0_REACH 5.0f
+#define MIN_SEED_STEP 1.0f /* in radius, between a seed's hits */
+#define SEED_SIGMAS 3.5f
+#define SEED_CURVATURE_SLACK 0.3f /* share of what d0 could hide that counts for scattering */
+#define MAX_CONSTRAINED_D0 2.0f   /* passes within this start their tracks at the beam line */
+
+/* ---- Following ---- */
+
+/* Starting errors, wide enough for the seed's hits to decide. */
+#define START_SIGMA_POSITION 2.0f
+#define START_SIGMA_ANGLE 0.04f
+#define START_SIGMA_Q_OVER_PT 1.0f
+#define RESTART_MOMENTUM_SHARE 0.05f
+
+#define EDGE_REACH 3.0f /* a crossing this near a layer's edge may fall either side */
+#define EDGE_SCORE -0.5f
+#define GATE_CHI2 30.0f
+#define MAX_HOLES_IN_ROW 2u
+#define STOP_SCORE -3.0f /* a particle is absorbed, decays or is deflected out of reach */
+
+/* Residuals follow Student's distribution, because the mass is not known and scattering has tails.
+ * Their scale starts at 1 with this many degrees of freedom, and adapts to each track. */
+#define TAIL_DEGREES 5.0f
+#define SCALE_DEGREES 6.0f
+#define MAX_SCALE_CHI2 12.0f
+
+#define MAX_HITS_IN_LAYER 4u
+#define MIN_OVERLAP_DEPTH 0.2f /* hits closer in depth are in one module, so of two particles */
+#define OVERLAP_SCORE -1.5f
+
+/* ---- Where tracks come from ---- */
+
+#define TRACKS_PER_HIT 0.08f
+#define SCORE_OF_DIRECTION -6.2f /* flat in phi, in 8 units of eta and in 10/GeV of q/pT */
+#define DISPLACED_SCORE -3.0f    /* born off the beam line, before the first layer crossed */
+#define SECONDARY_SCORE -3.5f    /* born between the layers */
+#define DISPLACED_D0 0.5f        /* their d0 falls as 1 / (|d0| + this) */
+#define DISPLACED_Z0 20.0f       /* how much further than the beam spot their z0 spreads */
+
+/* ---- Shared hits ---- */
+
+#define SEED_HIT_WORTH 7.0f
+#define MAX_LOST_HITS 3u
+
+/* ---- The fit's starting errors ---- */
+
+#define FIT_SIGMA_POSITION 10.0f
+#define FIT_SIGMA_ANGLE 0.1f
+#define FIT_SIGMA_Q_OVER_PT 1.0f
+#define FIT_MOMENTUM_SHARE 0.3f
+
+#endif

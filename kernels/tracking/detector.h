@@ -1,0 +1,266 @@
+/* The detector, which is a constant folded into the kernels, and questions about its geometry. */
+#ifndef TRACKING_DETECTOR_H
+#define TRACKING_DETECTOR_H
+
+#include <gpurtc/kalman.h>
+
+#include "cuts.h"
+#include "types.h"
+
+GPURTC_CONSTANT(struct tracking_setup, folded_setup);
+
+/* Every kernel is also handed the setup in memory, to measure what folding it gains. */
+#ifdef TRACKING_UNSPECIALISED
+#define SETUP_SPACE GPURTC_GLOBAL const
+#define CHOOSE_SETUP(in_memory) (in_memory)
+#else
+#define SETUP_SPACE GPURTC_FOLDED
+#define CHOOSE_SETUP(in_memory) (&folded_setup)
+#endif
+
+#define INPUT(type) GPURTC_GLOBAL const type *GPURTC_RESTRICT
+#define OUTPUT(type) GPURTC_GLOBAL type *GPURTC_RESTRICT
+
+typedef SETUP_SPACE struct tracking_setup *setup_pointer;
+typedef SETUP_SPACE struct tracking_layer *layer_pointer;
+typedef SETUP_SPACE struct tracking_pass *pass_pointer;
+
+GPURTC_FUNCTION float input_value(GPURTC_GLOBAL const float *input,
+                                  const struct tracking_event *event, uint32_t array, uint32_t hit)
+{
+    return input[array * event->hit_stride + hit];
+}
+
+GPURTC_FUNCTION struct tracking_hit input_hit(GPURTC_GLOBAL const float *input,
+                                              const struct tracking_event *event, uint32_t hit)
+{
+    struct tracking_hit point = {input_value(input, event, INPUT_X, hit),
+                                 input_value(input, event, INPUT_Y, hit),
+                                 input_value(input, event, INPUT_Z, hit), hit};
+    return point;
+}
+
+GPURTC_FUNCTION uint32_t lesser(uint32_t a, uint32_t b)
+{
+    return a < b ? a : b;
+}
+
+GPURTC_FUNCTION float radius_of(float x, float y)
+{
+    return sqrtf(x * x + y * y);
+}
+
+GPURTC_FUNCTION float along_of(layer_pointer layer, float radius, float z)
+{
+    return layer->is_disc ? radius : z;
+}
+
+/* How far inside the layer's nearer edge a point is; negative outside. */
+GPURTC_FUNCTION float margin_of(layer_pointer layer, float along)
+{
+    return fminf(along - layer->along_min, layer->along_max - along);
+}
+
+GPURTC_FUNCTION uint32_t row_of(layer_pointer layer, float along)
+{
+    float row = (along - layer->along_min) * layer->rows_per_mm;
+    return (uint32_t)gpurtc_clamp(row, 0.0f, GRID_ROWS - 1.0f);
+}
+
+/* Counted from three half-turns back, so that a window's edges need no sign; wrap before use. */
+GPURTC_FUNCTION uint32_t unwrapped_column_of(float phi)
+{
+    float column = (phi + 3.0f * GPURTC_PI) * (GRID_COLUMNS / (2.0f * GPURTC_PI));
+    return (uint32_t)gpurtc_clamp(column, 0.0f, 3.0f * GRID_COLUMNS);
+}
+
+/* A rectangle of cells. Each column's hits are contiguous. */
+struct window {
+    uint32_t first_column, last_column, first_row, last_row;
+};
+
+GPURTC_FUNCTION struct window window_of(layer_pointer layer, float phi, float half_phi,
+                                        float along_low, float along_high)
+{
+    float reach = fminf(half_phi, MAX_WINDOW_PHI);
+    struct window window = {unwrapped_column_of(phi - reach), unwrapped_column_of(phi + reach),
+                            row_of(layer, along_low), row_of(layer, along_high)};
+    return window;
+}
+
+struct span {
+    uint32_t begin, end;
+};
+
+/* This thread's contiguous share of `count` things. */
+GPURTC_FUNCTION struct span share_of(uint32_t count)
+{
+    uint32_t each = (count + gpurtc_block_size() - 1u) / gpurtc_block_size();
+    uint32_t begin = lesser(gpurtc_thread_index() * each, count);
+    struct span share = {begin, lesser(begin + each, count)};
+    return share;
+}
+
+GPURTC_FUNCTION struct span free_hits_in(GPURTC_GLOBAL const struct tracking_layer_index *index,
+                                         const struct window *window, uint32_t column)
+{
+    uint32_t cell = column % GRID_COLUMNS * GRID_ROWS;
+    struct span span = {index->free_cell_start[cell + window->first_row],
+                        index->free_cell_start[cell + window->last_row + 1]};
+    return span;
+}
+
+struct field {
+    float bz, uncertainty;
+};
+
+GPURTC_FUNCTION struct field field_at(setup_pointer setup, const struct tracking_event *event,
+                                      float z)
+{
+    uint32_t below = 0;
+    for (uint32_t point = 1; point < setup->field_count; point++)
+        below += z >= setup->field[point].z ? 1u : 0u;
+    SETUP_SPACE struct tracking_field_point *point = &setup->field[below];
+    float beyond = fmaxf(z - point->z, 0.0f);
+    struct field field = {(point->bz + point->bz_per_mm * beyond) * event->field_scale,
+                          (point->uncertainty + point->uncertainty_per_mm * beyond) *
+                              event->field_scale};
+    return field;
+}
+
+GPURTC_FUNCTION float arc_to_layer(const gpurtc_helix *helix, float curvature, layer_pointer layer)
+{
+    return layer->is_disc ? gpurtc_arc_to_plane(helix, layer->position)
+                          : gpurtc_arc_to_cylinder(helix, curvature, layer->position);
+}
+
+/* How fast a helix passes through a layer, in mm of depth per mm of arc. Never zero. */
+GPURTC_FUNCTION float depth_rate(layer_pointer layer, gpurtc_heading heading, float slope)
+{
+    float rate = layer->is_disc ? slope : heading.outward;
+    return copysignf(fmaxf(fabsf(rate), MIN_DEPTH_RATE), rate);
+}
+
+/* Radiation lengths along the path through a layer. */
+GPURTC_FUNCTION float thickness_crossed(layer_pointer layer, gpurtc_heading heading, float slope)
+{
+    return layer->material * sqrtf(1.0f + slope * slope) / fabsf(depth_rate(layer, heading, slope));
+}
+
+struct resolution {
+    float rphi, along;
+};
+
+GPURTC_FUNCTION struct resolution resolution_of(GPURTC_GLOBAL const float *input,
+                                                const struct tracking_event *event,
+                                                layer_pointer layer, uint32_t hit)
+{
+    struct resolution resolution = {layer->resolution_rphi, layer->resolution_along};
+    if (event->has_errors) {
+        float rphi = input_value(input, event, INPUT_ERROR_RPHI, hit);
+        float along = input_value(input, event, INPUT_ERROR_ALONG, hit);
+        resolution.rphi = rphi > 0.0f ? rphi : resolution.rphi;
+        resolution.along = along > 0.0f ? along : resolution.along;
+    }
+    return resolution;
+}
+
+GPURTC_FUNCTION gpurtc_errors errors_on(layer_pointer layer, gpurtc_heading heading, float slope,
+                                        struct resolution resolution)
+{
+    return gpurtc_errors_of(heading, slope, resolution.rphi,
+                            layer->is_disc ? resolution.along : 0.0f,
+                            layer->is_disc ? 0.0f : resolution.along);
+}
+
+/* The cells in which a layer may hold the hit of a helix whose point is in or near that layer, when
+ * it may miss by `reach_offset` and `reach_z`. */
+GPURTC_FUNCTION struct window window_around(layer_pointer layer, const gpurtc_helix *helix,
+                                            gpurtc_heading heading, float reach_offset,
+                                            float reach_z)
+{
+    float per_depth = 1.0f / depth_rate(layer, heading, helix->slope);
+    float outward = fabsf(heading.outward);
+    float sideways = fabsf(heading.sideways);
+    float to_middle = (layer->position - (layer->is_disc ? helix->z : heading.radius)) * per_depth;
+    float miss_in_depth = layer->is_disc ? reach_z : reach_offset * sideways;
+    float reach_arc = (layer->half_thickness + miss_in_depth) * fabsf(per_depth);
+    float reach_rphi = reach_offset * outward + reach_arc * sideways;
+    float along = layer->is_disc ? heading.radius + to_middle * heading.outward
+                                 : helix->z + to_middle * helix->slope;
+    float reach_along = layer->is_disc ? reach_offset * sideways + reach_arc * outward
+                                       : reach_z + reach_arc * fabsf(helix->slope);
+    float per_radius = 1.0f / heading.radius;
+    float phi = gpurtc_atan2(helix->y, helix->x) + to_middle * heading.sideways * per_radius;
+    return window_of(layer, phi, reach_rphi * per_radius, along - reach_along, along + reach_along);
+}
+
+/* The residual of a hit that is a short `arc` ahead of the helix's point. */
+GPURTC_FUNCTION gpurtc_residual residual_nearby(const gpurtc_helix *helix, float curvature,
+                                                struct tracking_hit hit, float *arc)
+{
+    gpurtc_residual residual = gpurtc_residual_of(helix, hit.x, hit.y, hit.z);
+    float ahead = (hit.x - helix->x) * helix->cos_phi + (hit.y - helix->y) * helix->sin_phi;
+    *arc = ahead * (1.0f + curvature * residual.offset);
+    residual.offset -= 0.5f * curvature * ahead * ahead;
+    residual.z -= *arc * helix->slope;
+    return residual;
+}
+
+/* The arc over a chord, from the series of the arcsine. */
+GPURTC_FUNCTION float arc_over(float chord, float curvature)
+{
+    float sine2 = fminf(gpurtc_square(0.5f * curvature * chord), 1.0f);
+    return chord * (1.0f + sine2 * (1.0f / 6.0f + sine2 * (0.075f + sine2 * 0.07f)));
+}
+
+/* The curvature of the circle through three points. */
+GPURTC_FUNCTION float curvature_through(struct tracking_hit a, struct tracking_hit b,
+                                        struct tracking_hit c)
+{
+    float cross = (b.x - a.x) * (c.y - b.y) - (b.y - a.y) * (c.x - b.x);
+    float chords = radius_of(b.x - a.x, b.y - a.y) * radius_of(c.x - b.x, c.y - b.y) *
+                   radius_of(c.x - a.x, c.y - a.y);
+    float curvature = 2.0f * cross / fmaxf(chords, 1e-6f);
+    return fabsf(curvature) < 1e-10f ? 1e-10f : curvature;
+}
+
+/* The helix at `from` that passes through `to`, which is later on the track if `direction` is 1 and
+ * earlier if it is -1. Leaves q/pT at 0. */
+GPURTC_FUNCTION gpurtc_helix helix_between(struct tracking_hit from, struct tracking_hit to,
+                                           float curvature, float direction)
+{
+    float chord = fmaxf(radius_of(to.x - from.x, to.y - from.y), 1e-3f);
+    float chord_x = direction * (to.x - from.x) / chord;
+    float chord_y = direction * (to.y - from.y) / chord;
+    float sine = gpurtc_clamp(-0.5f * direction * curvature * chord, -1.0f, 1.0f);
+    float cosine = sqrtf(1.0f - sine * sine);
+    gpurtc_helix helix = {from.x,
+                          from.y,
+                          from.z,
+                          cosine * chord_x - sine * chord_y,
+                          cosine * chord_y + sine * chord_x,
+                          direction * (to.z - from.z) / arc_over(chord, curvature),
+                          0.0f};
+    return helix;
+}
+
+/* A weak field is taken as a little stronger, which gives a finite momentum to a straight track. */
+GPURTC_FUNCTION float q_over_pt_of(float curvature, float bz)
+{
+    return curvature / (GPURTC_BEND * copysignf(fmaxf(fabsf(bz), MIN_FIELD), bz));
+}
+
+GPURTC_FUNCTION struct tracking_hit beam_point(const struct tracking_event *event)
+{
+    struct tracking_hit beam = {event->beam_x, event->beam_y, event->beam_z, 0};
+    return beam;
+}
+
+/* True once this run's result cannot be used, so that the later kernels can skip their work. */
+GPURTC_FUNCTION bool is_abandoned(GPURTC_GLOBAL const struct tracking_counts *counts)
+{
+    return (counts->bad_hit | counts->too_dense | counts->overflow) != 0;
+}
+
+#endif

@@ -1,0 +1,180 @@
+/* Sorts the hits into each layer's grid, and before each pass keeps only those still free.
+ *
+ * The order of the hits within a cell, and of the layers in memory, depends on scheduling. Nothing
+ * later does: every choice between hits breaks its ties by their index in the input. */
+#include <gpurtc/block.h>
+
+#include "detector.h"
+
+/* Brings one of the caller's device arrays into the input. One thread an element. */
+GPURTC_KERNEL void copy_hits(INPUT(uint32_t) from, OUTPUT(uint32_t) input, uint32_t offset,
+                             uint32_t count)
+{
+    for (uint32_t i = gpurtc_global_index(); i < count; i += gpurtc_global_size())
+        input[offset + i] = from[i];
+}
+
+/* By the bits, since fast math lets a compiler assume that every float is finite. */
+GPURTC_FUNCTION bool is_within(float value, float limit)
+{
+    return (gpurtc_float_to_bits(value) & 0x7fffffffu) <= gpurtc_float_to_bits(limit);
+}
+
+GPURTC_FUNCTION bool is_on_layer(layer_pointer layer, struct tracking_hit hit)
+{
+    if (!is_within(hit.x, MAX_LENGTH) || !is_within(hit.y, MAX_LENGTH) ||
+        !is_within(hit.z, MAX_LENGTH))
+        return false;
+    float radius = radius_of(hit.x, hit.y);
+    float depth = (layer->is_disc ? hit.z : radius) - layer->position;
+    return fabsf(depth) <= layer->half_thickness + MAX_DISTANCE_FROM_LAYER &&
+           margin_of(layer, along_of(layer, radius, hit.z)) >= -MAX_DISTANCE_FROM_LAYER;
+}
+
+/* Keeps the layer's largest error, which its search windows must allow for. */
+GPURTC_FUNCTION bool note_error(GPURTC_GLOBAL uint32_t *largest, float error)
+{
+    if (!is_within(error, MAX_LENGTH) || error < 0.0f)
+        return false;
+    gpurtc_atomic_max(largest, gpurtc_float_to_bits(fabsf(error)));
+    return true;
+}
+
+/* One thread a hit. `places` gets its layer and cell, and `ranks` its place in that cell. */
+GPURTC_KERNEL void count_hits(INPUT(struct tracking_setup) setup_in_memory,
+                              INPUT(struct tracking_event) event_in_memory, INPUT(float) input,
+                              OUTPUT(struct tracking_tally) tally, OUTPUT(uint32_t) places,
+                              OUTPUT(uint32_t) ranks)
+{
+    setup_pointer setup = CHOOSE_SETUP(setup_in_memory);
+    struct tracking_event event = *event_in_memory;
+    for (uint32_t i = gpurtc_global_index(); i < event.hit_count; i += gpurtc_global_size()) {
+        struct tracking_hit hit = input_hit(input, &event, i);
+        uint32_t given = gpurtc_float_to_bits(input_value(input, &event, INPUT_LAYER, i));
+        uint32_t sorted = setup->sorted_layer[given % MAX_LAYERS];
+        layer_pointer layer = &setup->layers[sorted];
+        bool good = given < setup->layer_count && is_on_layer(layer, hit);
+        if (good && event.has_errors)
+            good = note_error(&tally->max_error_rphi[sorted],
+                              input_value(input, &event, INPUT_ERROR_RPHI, i)) &&
+                   note_error(&tally->max_error_along[sorted],
+                              input_value(input, &event, INPUT_ERROR_ALONG, i));
+        if (!good)
+            gpurtc_atomic_max(&tally->counts.bad_hit, ~i);
+
+        uint32_t column = unwrapped_column_of(gpurtc_atan2(hit.y, hit.x)) % GRID_COLUMNS;
+        uint32_t row = row_of(layer, along_of(layer, radius_of(hit.x, hit.y), hit.z));
+        uint32_t cell = column * GRID_ROWS + row;
+        places[i] = sorted * GRID_CELLS + cell;
+        ranks[i] = gpurtc_atomic_add(&tally->cell_hits[sorted][cell], 1u);
+        if (ranks[i] == MAX_HITS_IN_CELL)
+            gpurtc_atomic_max(&tally->counts.too_dense, layer->index + 1u);
+    }
+}
+
+/* One block a layer. */
+GPURTC_KERNEL void scan_cells(OUTPUT(struct tracking_tally) tally,
+                              OUTPUT(struct tracking_layer_index) indices)
+{
+    GPURTC_SHARED uint32_t scratch[GPURTC_MAX_BLOCK_SIZE];
+    GPURTC_GLOBAL struct tracking_layer_index *index = &indices[gpurtc_block_index()];
+    GPURTC_GLOBAL const uint32_t *cell_hits = tally->cell_hits[gpurtc_block_index()];
+    struct span cells = share_of(GRID_CELLS);
+    uint32_t mine = 0;
+    for (uint32_t cell = cells.begin; cell < cells.end; cell++)
+        mine += cell_hits[cell];
+    uint32_t total;
+    uint32_t start = gpurtc_block_scan_u32(mine, scratch, &total);
+    for (uint32_t cell = cells.begin; cell < cells.end; cell++) {
+        index->cell_start[cell] = start;
+        start += cell_hits[cell];
+    }
+    if (gpurtc_thread_index() == 0) {
+        index->cell_start[GRID_CELLS] = total;
+        index->hit_count = total;
+        index->first_hit = gpurtc_atomic_add(&tally->counts.placed_hits, total);
+    }
+}
+
+/* One thread a hit. Also clears what later stages keep for each hit. */
+GPURTC_KERNEL void place_hits(INPUT(struct tracking_event) event_in_memory, INPUT(float) input,
+                              INPUT(struct tracking_layer_index) indices, INPUT(uint32_t) places,
+                              INPUT(uint32_t) ranks, OUTPUT(struct tracking_hit) sorted_hits,
+                              OUTPUT(uint32_t) owners, OUTPUT(uint64_t) bids,
+                              OUTPUT(struct tracking_leads) leads, OUTPUT(uint32_t) track_of_hit)
+{
+    struct tracking_event event = *event_in_memory;
+    for (uint32_t i = gpurtc_global_index(); i < event.hit_count; i += gpurtc_global_size()) {
+        uint32_t layer = places[i] / GRID_CELLS;
+        struct tracking_hit hit = input_hit(input, &event, i);
+        hit.tag |= layer << TAG_SHIFT;
+        uint32_t cell_start = indices[layer].cell_start[places[i] % GRID_CELLS];
+        sorted_hits[indices[layer].first_hit + cell_start + ranks[i]] = hit;
+        owners[i] = 0;
+        bids[i] = 0;
+        track_of_hit[i] = 0;
+        if (i % 32u == 0) {
+            struct tracking_leads none = {0, 0, 0};
+            leads[i / 32u] = none;
+        }
+    }
+}
+
+/* Over three rows, with one hit more so that an empty stretch does not look certain. */
+GPURTC_FUNCTION float log_density_of(layer_pointer layer, GPURTC_LOCAL const uint32_t *row_hits,
+                                     uint32_t row)
+{
+    uint32_t middle = row < 1u ? 1u : lesser(row, GRID_ROWS - 2u);
+    uint32_t hits = row_hits[middle - 1u] + row_hits[middle] + row_hits[middle + 1u] + 1u;
+    float along = layer->along_min + ((float)middle + 0.5f) / layer->rows_per_mm;
+    float circumference = 2.0f * GPURTC_PI * (layer->is_disc ? along : layer->position);
+    return gpurtc_log((float)hits * layer->rows_per_mm / (3.0f * circumference));
+}
+
+/* One block a layer. The free hits close up from the layer's first place, and the places after them
+ * are marked empty. `ranks` is scratch. */
+GPURTC_KERNEL void keep_free_hits(INPUT(struct tracking_setup) setup_in_memory,
+                                  INPUT(struct tracking_hit) sorted_hits, INPUT(uint32_t) owners,
+                                  GPURTC_GLOBAL struct tracking_layer_index *indices,
+                                  GPURTC_GLOBAL uint32_t *ranks,
+                                  OUTPUT(struct tracking_hit) free_hits)
+{
+    GPURTC_SHARED uint32_t scratch[GPURTC_MAX_BLOCK_SIZE];
+    GPURTC_SHARED uint32_t row_hits[GRID_ROWS];
+    layer_pointer layer = &CHOOSE_SETUP(setup_in_memory)->layers[gpurtc_block_index()];
+    GPURTC_GLOBAL struct tracking_layer_index *index = &indices[gpurtc_block_index()];
+    uint32_t first = index->first_hit;
+    uint32_t count = index->hit_count;
+    for (uint32_t row = gpurtc_thread_index(); row < GRID_ROWS; row += gpurtc_block_size())
+        row_hits[row] = 0;
+
+    struct span share = share_of(count);
+    uint32_t mine = 0;
+    for (uint32_t i = share.begin; i < share.end; i++)
+        mine += owners[sorted_hits[first + i].tag & HIT_MASK] == 0 ? 1u : 0u;
+    uint32_t total;
+    uint32_t rank = gpurtc_block_scan_u32(mine, scratch, &total);
+    for (uint32_t i = share.begin; i < share.end; i++) {
+        struct tracking_hit hit = sorted_hits[first + i];
+        ranks[first + i] = rank;
+        if (owners[hit.tag & HIT_MASK] == 0) {
+            free_hits[first + rank++] = hit;
+            uint32_t row = row_of(layer, along_of(layer, radius_of(hit.x, hit.y), hit.z));
+            gpurtc_atomic_add(&row_hits[row], 1u);
+        }
+        if (i >= total) {
+            struct tracking_hit none = {0.0f, 0.0f, 0.0f, NO_HIT};
+            free_hits[first + i] = none;
+        }
+    }
+    gpurtc_barrier();
+
+    for (uint32_t cell = gpurtc_thread_index(); cell <= GRID_CELLS; cell += gpurtc_block_size()) {
+        uint32_t start = index->cell_start[cell];
+        index->free_cell_start[cell] = first + (start < count ? ranks[first + start] : total);
+    }
+    for (uint32_t row = gpurtc_thread_index(); row < GRID_ROWS; row += gpurtc_block_size())
+        index->log_density[row] = log_density_of(layer, row_hits, row);
+    if (gpurtc_thread_index() == 0)
+        index->free_count = total;
+}

@@ -1,0 +1,95 @@
+/* Finds the layers that a helix crosses, one after another, outwards or inwards. */
+#ifndef TRACKING_NAVIGATE_H
+#define TRACKING_NAVIGATE_H
+
+#include "detector.h"
+
+/* The next cylinder and the next disc on the way. Either may have run off its end of the table. */
+struct navigator {
+    int32_t cylinder, disc;
+    int32_t cylinder_step, disc_step;
+};
+
+struct crossing {
+    uint32_t layer;
+    float arc;
+    bool is_near_edge;
+};
+
+/* From a helix in `layer`, with the flight if `direction` is 1 and against it if -1. */
+GPURTC_FUNCTION struct navigator navigator_from(setup_pointer setup, const gpurtc_helix *helix,
+                                                uint32_t layer, int32_t direction)
+{
+    struct navigator navigator;
+    navigator.cylinder_step = direction;
+    navigator.disc_step = helix->slope >= 0.0f ? direction : -direction;
+    navigator.cylinder = (int32_t)layer + navigator.cylinder_step;
+    navigator.disc = (int32_t)layer + navigator.disc_step;
+    if (layer < setup->cylinder_count) {
+        navigator.disc = (int32_t)setup->cylinder_count - (navigator.disc_step < 0 ? 1 : 0);
+        for (uint32_t disc = setup->cylinder_count; disc < setup->layer_count; disc++)
+            navigator.disc += setup->layers[disc].position < helix->z ? 1 : 0;
+    } else {
+        float radius = radius_of(helix->x, helix->y);
+        navigator.cylinder = direction < 0 ? -1 : 0;
+        for (uint32_t cylinder = 0; cylinder < setup->cylinder_count; cylinder++)
+            navigator.cylinder += setup->layers[cylinder].position < radius ? 1 : 0;
+    }
+    return navigator;
+}
+
+/* Takes whichever of the two surfaces comes first. False if the helix reaches neither. */
+GPURTC_FUNCTION bool next_surface(setup_pointer setup, struct navigator *navigator,
+                                  const gpurtc_helix *helix, float curvature,
+                                  struct crossing *crossing)
+{
+    float to_cylinder = GPURTC_NO_ARC;
+    float to_disc = GPURTC_NO_ARC;
+    if (navigator->cylinder >= 0 && navigator->cylinder < (int32_t)setup->cylinder_count)
+        to_cylinder =
+            gpurtc_arc_to_cylinder(helix, curvature, setup->layers[navigator->cylinder].position);
+    if (navigator->disc >= (int32_t)setup->cylinder_count &&
+        navigator->disc < (int32_t)setup->layer_count)
+        to_disc = gpurtc_arc_to_plane(helix, setup->layers[navigator->disc].position);
+
+    if (fabsf(to_cylinder) < fabsf(to_disc)) {
+        crossing->layer = (uint32_t)navigator->cylinder;
+        crossing->arc = to_cylinder;
+        navigator->cylinder += navigator->cylinder_step;
+    } else {
+        crossing->layer = (uint32_t)navigator->disc;
+        crossing->arc = to_disc;
+        navigator->disc += navigator->disc_step;
+    }
+    return fabsf(crossing->arc) < MAX_LENGTH && fabsf(crossing->arc * curvature) < MAX_STEP_TURN;
+}
+
+/* False once the helix has left the detector, reached the beam line or begun to curl back. Passes
+ * over layers that have no hit in the whole event. */
+GPURTC_FUNCTION bool next_crossing(setup_pointer setup,
+                                   GPURTC_GLOBAL const struct tracking_layer_index *indices,
+                                   struct navigator *navigator, const gpurtc_helix *helix,
+                                   float curvature, struct crossing *crossing)
+{
+    while (next_surface(setup, navigator, helix, curvature, crossing)) {
+        layer_pointer layer = &setup->layers[crossing->layer];
+        float along = helix->z + crossing->arc * helix->slope;
+        float reach = EDGE_REACH + layer->half_thickness * fabsf(helix->slope);
+        if (layer->is_disc) {
+            gpurtc_helix there = *helix;
+            gpurtc_helix_advance(&there, curvature, crossing->arc);
+            if (there.x * there.cos_phi + there.y * there.sin_phi < 0.0f)
+                return false;
+            along = radius_of(there.x, there.y);
+            reach = EDGE_REACH;
+        }
+        float margin = margin_of(layer, along);
+        if (margin > -reach && indices[crossing->layer].hit_count != 0) {
+            crossing->is_near_edge = margin < reach;
+            return true;
+        }
+    }
+    return false;
+}
+
+#endif

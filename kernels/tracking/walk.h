@@ -1,0 +1,235 @@
+/* A Kalman filter that walks through the layers and picks up hits.
+ *
+ * Each hit scores the log of its likelihood on the track over the density of free hits around it,
+ * and each hole the log of the layer's inefficiency. Their sum compares tracks of any length and
+ * momentum with each other and with chance, so that no window or cut is set layer by layer. */
+#ifndef TRACKING_WALK_H
+#define TRACKING_WALK_H
+
+#include "bids.h"
+#include "detector.h"
+
+#define LOG_TWO_PI 1.837877f
+
+/* What a walk reads. */
+struct scene {
+    setup_pointer setup;
+    struct tracking_event event;
+    GPURTC_GLOBAL const float *input;
+    GPURTC_GLOBAL const struct tracking_layer_index *indices;
+    GPURTC_GLOBAL const struct tracking_hit *hits;
+    GPURTC_GLOBAL const struct tracking_tally *tally;
+};
+
+struct progress {
+    float score;
+    uint32_t hit_count, layers, holes;
+};
+
+struct walker {
+    gpurtc_kalman state;
+    float direction; /* 1 with the flight, -1 against it */
+    float bz;
+    float chi2, degrees; /* their ratio scales the expected residuals */
+    struct progress now;
+};
+
+/* A walker's stay in one layer. */
+struct visit {
+    uint32_t layer;
+    gpurtc_heading heading;
+    float log_density; /* of free hits, per mm^2 of residual */
+    uint32_t taken;
+    float depths[MAX_HITS_IN_LAYER - 1u]; /* of the hits taken */
+    bool may_hold_more;
+};
+
+/* Propagates, and allows for the part of the field that is not known. */
+GPURTC_FUNCTION void travel(setup_pointer setup, const struct tracking_event *event,
+                            gpurtc_kalman *state, float arc, float *bz)
+{
+    struct field field = field_at(setup, event, state->helix.z + 0.5f * arc * state->helix.slope);
+    gpurtc_kalman_propagate(state, field.bz, arc);
+    *bz = field.bz;
+
+    float turn2 = gpurtc_square(GPURTC_BEND * field.uncertainty * state->helix.q_over_pt * arc);
+    float tilt2 = turn2 * gpurtc_square(FIELD_TILT * state->helix.slope);
+    float lever = 0.5f * arc;
+    float(*c)[GPURTC_PARAMETERS] = state->covariance;
+    c[GPURTC_OFFSET][GPURTC_OFFSET] += turn2 * lever * lever;
+    c[GPURTC_PHI][GPURTC_OFFSET] = c[GPURTC_OFFSET][GPURTC_PHI] += turn2 * lever;
+    c[GPURTC_PHI][GPURTC_PHI] += turn2;
+    c[GPURTC_Z][GPURTC_Z] += tilt2 * lever * lever;
+    c[GPURTC_SLOPE][GPURTC_Z] = c[GPURTC_Z][GPURTC_SLOPE] += tilt2 * lever;
+    c[GPURTC_SLOPE][GPURTC_SLOPE] += tilt2;
+}
+
+GPURTC_FUNCTION void cross_material(const struct scene *scene, struct walker *walker,
+                                    const struct visit *visit)
+{
+    gpurtc_helix *helix = &walker->state.helix;
+    float mass = scene->setup->particle_mass;
+    float thickness =
+        thickness_crossed(&scene->setup->layers[visit->layer], visit->heading, helix->slope);
+    gpurtc_kalman_scatter(&walker->state, SEARCH_SCATTERING_FACTOR *
+                                              gpurtc_scattering_variance(helix, mass, thickness));
+    float before = helix->q_over_pt;
+    gpurtc_helix_lose_energy(helix, mass,
+                             walker->direction * scene->setup->energy_loss * thickness);
+    walker->state.covariance[GPURTC_Q_OVER_PT][GPURTC_Q_OVER_PT] +=
+        gpurtc_square(STRAGGLING * (helix->q_over_pt - before));
+}
+
+GPURTC_FUNCTION struct visit begin_visit(const struct scene *scene, const struct walker *walker,
+                                         uint32_t layer_index)
+{
+    const gpurtc_helix *helix = &walker->state.helix;
+    layer_pointer layer = &scene->setup->layers[layer_index];
+    struct visit visit;
+    visit.layer = layer_index;
+    visit.heading = gpurtc_heading_of(helix);
+    uint32_t row = row_of(layer, along_of(layer, visit.heading.radius, helix->z));
+    visit.log_density = scene->indices[layer_index].log_density[row] -
+                        gpurtc_log(fabsf(depth_rate(layer, visit.heading, helix->slope)));
+    visit.taken = 0;
+    GPURTC_UNROLL
+    for (uint32_t i = 0; i < MAX_HITS_IN_LAYER - 1u; i++)
+        visit.depths[i] = GPURTC_NO_ARC;
+    visit.may_hold_more = true;
+    return visit;
+}
+
+GPURTC_FUNCTION float depth_of(layer_pointer layer, struct tracking_hit hit)
+{
+    return layer->is_disc ? hit.z : radius_of(hit.x, hit.y);
+}
+
+GPURTC_FUNCTION bool is_in_new_module(const struct visit *visit, float depth)
+{
+    bool is_new = true;
+    GPURTC_UNROLL
+    for (uint32_t i = 0; i < MAX_HITS_IN_LAYER - 1u; i++)
+        is_new = is_new && fabsf(depth - visit->depths[i]) > MIN_OVERLAP_DEPTH;
+    return is_new;
+}
+
+GPURTC_FUNCTION gpurtc_errors search_errors(layer_pointer layer, const struct visit *visit,
+                                            float slope, struct resolution resolution)
+{
+    resolution.rphi *= SEARCH_RESOLUTION_FACTOR;
+    resolution.along *= SEARCH_RESOLUTION_FACTOR;
+    return errors_on(layer, visit->heading, slope, resolution);
+}
+
+/* The errors of a residual a short `arc` ahead of the state. */
+GPURTC_FUNCTION gpurtc_errors errors_ahead(const gpurtc_kalman *state, gpurtc_errors hit, float arc)
+{
+    gpurtc_errors errors = gpurtc_kalman_errors(state, hit);
+    errors.offset += arc * (2.0f * state->covariance[GPURTC_OFFSET][GPURTC_PHI] +
+                            arc * state->covariance[GPURTC_PHI][GPURTC_PHI]);
+    errors.mixed += arc * (state->covariance[GPURTC_OFFSET][GPURTC_SLOPE] +
+                           state->covariance[GPURTC_Z][GPURTC_PHI] +
+                           arc * state->covariance[GPURTC_PHI][GPURTC_SLOPE]);
+    errors.z += arc * (2.0f * state->covariance[GPURTC_Z][GPURTC_SLOPE] +
+                       arc * state->covariance[GPURTC_SLOPE][GPURTC_SLOPE]);
+    return errors;
+}
+
+/* The log of Student's density in two dimensions, with the errors scaled by `scale`. */
+GPURTC_FUNCTION float log_likelihood(float chi2, gpurtc_errors errors, float scale)
+{
+    return -(0.5f * TAIL_DEGREES + 1.0f) * gpurtc_log(1.0f + chi2 / (TAIL_DEGREES * scale)) -
+           0.5f * gpurtc_log(gpurtc_determinant(errors) * scale * scale) - LOG_TWO_PI;
+}
+
+struct match {
+    struct tracking_hit hit; /* tagged NO_HIT if there is none */
+    float arc, chi2;
+    gpurtc_residual residual;
+    gpurtc_errors hit_errors;
+};
+
+GPURTC_FUNCTION struct match match_of(const struct scene *scene, const struct walker *walker,
+                                      const struct visit *visit, struct tracking_hit hit)
+{
+    const gpurtc_helix *helix = &walker->state.helix;
+    layer_pointer layer = &scene->setup->layers[visit->layer];
+    struct match match;
+    match.hit = hit;
+    match.residual = residual_nearby(helix, gpurtc_curvature(helix, walker->bz), hit, &match.arc);
+    match.hit_errors =
+        search_errors(layer, visit, helix->slope,
+                      resolution_of(scene->input, &scene->event, layer, hit.tag & HIT_MASK));
+    match.chi2 =
+        gpurtc_chi2(match.residual, errors_ahead(&walker->state, match.hit_errors, match.arc));
+    return match;
+}
+
+GPURTC_FUNCTION struct window search_window(const struct scene *scene, const struct walker *walker,
+                                            const struct visit *visit, float gate)
+{
+    layer_pointer layer = &scene->setup->layers[visit->layer];
+    struct resolution largest = {layer->resolution_rphi, layer->resolution_along};
+    if (scene->event.has_errors) {
+        largest.rphi =
+            fmaxf(largest.rphi, gpurtc_float_from_bits(scene->tally->max_error_rphi[visit->layer]));
+        largest.along = fmaxf(largest.along,
+                              gpurtc_float_from_bits(scene->tally->max_error_along[visit->layer]));
+    }
+    gpurtc_errors errors = gpurtc_kalman_errors(
+        &walker->state, search_errors(layer, visit, walker->state.helix.slope, largest));
+    return window_around(layer, &walker->state.helix, visit->heading, sqrtf(gate * errors.offset),
+                         sqrtf(gate * errors.z));
+}
+
+/* The free hit that fits best among the modules that have not yet given one. */
+GPURTC_FUNCTION struct tracking_hit best_hit(const struct scene *scene, const struct walker *walker,
+                                             struct visit *visit)
+{
+    layer_pointer layer = &scene->setup->layers[visit->layer];
+    float gate = GATE_CHI2 * walker->chi2 / walker->degrees;
+    struct window window = search_window(scene, walker, visit, gate);
+    struct tracking_hit best = {0.0f, 0.0f, 0.0f, NO_HIT};
+    float least = gate;
+    uint32_t within_gate = 0;
+    for (uint32_t column = window.first_column; column <= window.last_column; column++) {
+        struct span span = free_hits_in(&scene->indices[visit->layer], &window, column);
+        for (uint32_t place = span.begin; place < span.end; place++) {
+            struct tracking_hit hit = scene->hits[place];
+            float chi2 = match_of(scene, walker, visit, hit).chi2;
+            if (!(chi2 >= 0.0f && chi2 < gate) || !is_in_new_module(visit, depth_of(layer, hit)))
+                continue;
+            within_gate++;
+            if (chi2 < least || (chi2 == least && hit.tag < best.tag)) {
+                least = chi2;
+                best = hit;
+            }
+        }
+    }
+    visit->may_hold_more = within_gate > 1u;
+    return best;
+}
+
+GPURTC_FUNCTION float score_of(const struct walker *walker, const struct visit *visit,
+                               const struct match *match, float scale)
+{
+    gpurtc_errors errors = errors_ahead(&walker->state, match->hit_errors, match->arc);
+    return log_likelihood(match->chi2, errors, scale) - visit->log_density +
+           (visit->taken > 0 ? OVERLAP_SCORE : 0.0f);
+}
+
+GPURTC_FUNCTION void take_hit(const struct scene *scene, struct walker *walker, struct visit *visit,
+                              const struct match *match)
+{
+    gpurtc_kalman_propagate(&walker->state, walker->bz, match->arc);
+    gpurtc_kalman_update(&walker->state, match->residual, match->hit_errors);
+    if (visit->taken == 0)
+        cross_material(scene, walker, visit);
+    GPURTC_UNROLL
+    for (uint32_t i = MAX_HITS_IN_LAYER - 2u; i > 0; i--)
+        visit->depths[i] = visit->depths[i - 1u];
+    visit->depths[0] = depth_of(&scene->setup->layers[visit->layer], match->hit);
+    visit->taken++;
+}
+
+#endif

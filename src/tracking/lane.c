@@ -1,0 +1,268 @@
+/* Runs events: copies the hits in, replays the graph, and grows whatever overflowed. */
+#include "lane.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "check.h"
+#include "refusal.h"
+
+#define MIN_HIT_CAPACITY 4096u
+
+_Static_assert(sizeof(gpurtc_track) == sizeof(struct tracking_track) &&
+                   offsetof(gpurtc_track, hit_count) == offsetof(struct tracking_track, hit_count),
+               "the kernels write the public struct");
+
+gpurtc_status gpurtc_lane_create(gpurtc_tracker *tracker, gpurtc_lane **lane, gpurtc_error **error)
+{
+    if (!tracker || !lane)
+        return tracking_refuse_null(__func__, error);
+    gpurtc_lane *made = calloc(1, sizeof *made);
+    if (!made)
+        return tracking_out_of_memory(error);
+    made->tracker = tracker;
+    gpurtc_status status = gpurtc_stream_create(tracker->device, &made->stream, error);
+    if (status)
+        free(made);
+    else
+        *lane = made;
+    return status;
+}
+
+void gpurtc_lane_destroy(gpurtc_lane *lane)
+{
+    if (!lane)
+        return;
+    gpurtc_stream_wait(lane->stream, NULL);
+    gpurtc_graph_destroy(lane->graph);
+    memory_release(&lane->memory, lane->tracker->device);
+    gpurtc_stream_destroy(lane->stream);
+    free(lane);
+}
+
+size_t gpurtc_lane_device_memory(const gpurtc_lane *lane)
+{
+    return lane ? memory_device_bytes(&lane->memory) : 0;
+}
+
+static uint32_t larger(uint32_t a, uint32_t b)
+{
+    return a > b ? a : b;
+}
+
+/* With an eighth to spare, so that a slightly larger event allocates nothing. */
+static uint32_t grown(uint32_t capacity, uint32_t needed)
+{
+    return needed > capacity ? needed + needed / 8 : capacity;
+}
+
+static gpurtc_status reserve(gpurtc_lane *lane, struct capacity capacity, gpurtc_error **error)
+{
+    gpurtc_graph_destroy(lane->graph);
+    lane->graph = NULL;
+    gpurtc_status status = memory_reserve(&lane->memory, lane->tracker->device, capacity, error);
+    if (status)
+        return status;
+    /* Results are read back whole, and their unused ends should hold nothing stale. */
+    for (enum array array = TRACKS; !status && array <= TRACK_OF_HIT; array++)
+        status =
+            gpurtc_buffer_fill(lane->memory.device[array], 0, 0,
+                               gpurtc_buffer_size(lane->memory.device[array]), lane->stream, error);
+    if (status)
+        return status;
+    return gpurtc_buffer_write(lane->memory.device[SETUP], 0, &lane->tracker->setup,
+                               sizeof lane->tracker->setup, lane->stream, error);
+}
+
+static gpurtc_status reserve_for_hits(gpurtc_lane *lane, size_t hit_count, gpurtc_error **error)
+{
+    if (lane->is_submitted)
+        return gpurtc_error_set(error, GPURTC_ERROR_ARGUMENT, "collect it, or use another lane",
+                                "the lane already has an event in flight");
+    if (hit_count > GPURTC_TRACKING_MAX_HITS)
+        return gpurtc_error_set(error, GPURTC_ERROR_LIMIT, "split it into smaller events",
+                                "cannot track an event of %zu hits: the limit is %d", hit_count,
+                                GPURTC_TRACKING_MAX_HITS);
+    uint32_t count = (uint32_t)hit_count;
+    struct capacity capacity = lane->memory.capacity;
+    if (capacity.hits >= larger(count, 1))
+        return GPURTC_OK;
+    capacity.hits = grown(capacity.hits, larger(count, MIN_HIT_CAPACITY));
+    capacity.seeds = larger(capacity.seeds, capacity.hits * 4);
+    capacity.candidates = larger(capacity.candidates, capacity.hits / 2);
+    capacity.tracks = larger(capacity.tracks, capacity.hits / 12);
+    return reserve(lane, capacity, error);
+}
+
+/* Each array is on its way to the device while the next is staged. */
+static gpurtc_status copy_array(gpurtc_lane *lane, uint32_t array, const void *from, bool on_device,
+                                gpurtc_error **error)
+{
+    if (on_device)
+        return stages_copy_hits(lane, array, from, error);
+    size_t offset = (size_t)array * lane->memory.capacity.hits * sizeof(float);
+    size_t bytes = lane->event.hit_count * sizeof(float);
+    void *staged = memcpy((char *)lane->memory.host[INPUT] + offset, from, bytes);
+    return gpurtc_buffer_write(lane->memory.device[INPUT], offset, staged, bytes, lane->stream,
+                               error);
+}
+
+static gpurtc_status load(gpurtc_lane *lane, const gpurtc_hits *hits, gpurtc_error **error)
+{
+    gpurtc_status status = tracking_check_hits(hits, error);
+    if (!status)
+        status = reserve_for_hits(lane, hits->count, error);
+    if (status)
+        return status;
+
+    const gpurtc_beam_spot *beam = hits->beam_spot ? hits->beam_spot : &lane->tracker->beam_spot;
+    lane->event = (struct tracking_event){
+        .hit_count = (uint32_t)hits->count,
+        .has_errors = hits->error_rphi != NULL,
+        .beam_x = beam->x,
+        .beam_y = beam->y,
+        .beam_z = beam->z,
+        .beam_sigma_xy = beam->sigma_xy,
+        .beam_sigma_z = beam->sigma_z,
+        .field_scale = hits->field_scale != 0 ? hits->field_scale : 1,
+    };
+    const void *arrays[INPUT_ARRAYS] = {hits->x,     hits->y,          hits->z,
+                                        hits->layer, hits->error_rphi, hits->error_along};
+    for (uint32_t i = 0; !status && hits->count > 0 && i < INPUT_ARRAYS && arrays[i]; i++)
+        status = copy_array(lane, i, arrays[i], hits->on_device, error);
+    return status;
+}
+
+/* The graph copies the event from pinned memory when it runs, so one graph serves every event. */
+static void publish_event(gpurtc_lane *lane)
+{
+    struct capacity capacity = lane->memory.capacity;
+    lane->event.hit_stride = capacity.hits;
+    lane->event.seed_capacity = capacity.seeds;
+    lane->event.candidate_capacity = capacity.candidates;
+    lane->event.track_capacity = capacity.tracks;
+    memcpy(lane->memory.host[EVENT], &lane->event, sizeof lane->event);
+}
+
+gpurtc_status lane_queue(gpurtc_lane *lane, step_function *take, gpurtc_error **error)
+{
+    gpurtc_buffer **device = lane->memory.device;
+    void **host = lane->memory.host;
+    publish_event(lane);
+    gpurtc_status status =
+        gpurtc_buffer_write(device[EVENT], 0, host[EVENT], sizeof lane->event, lane->stream, error);
+    if (!status)
+        status = gpurtc_buffer_fill(device[TALLY], 0, 0, gpurtc_buffer_size(device[TALLY]),
+                                    lane->stream, error);
+    if (!status)
+        status = stages_walk(lane, take, error);
+    if (!status)
+        status = gpurtc_buffer_read(device[TALLY], 0, host[TALLY], sizeof(struct tracking_counts),
+                                    lane->stream, error);
+    for (enum array array = TRACKS; !status && array <= TRACK_OF_HIT; array++)
+        status = gpurtc_buffer_read(device[array], 0, host[array],
+                                    gpurtc_buffer_size(device[array]), lane->stream, error);
+    return status;
+}
+
+static gpurtc_status record(gpurtc_lane *lane, gpurtc_error **error)
+{
+    gpurtc_status status = gpurtc_graph_begin(lane->stream, error);
+    if (status)
+        return status;
+    status = lane_queue(lane, stages_launch, error);
+    gpurtc_graph *graph = NULL;
+    gpurtc_status ended = gpurtc_graph_end(lane->stream, &graph, status ? NULL : error);
+    if (status)
+        gpurtc_graph_destroy(graph);
+    else
+        lane->graph = graph;
+    return status ? status : ended;
+}
+
+static gpurtc_status replay(gpurtc_lane *lane, gpurtc_error **error)
+{
+    publish_event(lane);
+    gpurtc_status status = lane->graph ? GPURTC_OK : record(lane, error);
+    return status ? status : gpurtc_graph_launch(lane->graph, lane->stream, error);
+}
+
+gpurtc_status gpurtc_lane_submit(gpurtc_lane *lane, const gpurtc_hits *hits, gpurtc_error **error)
+{
+    if (!lane)
+        return tracking_refuse_null(__func__, error);
+    gpurtc_status status = load(lane, hits, error);
+    if (!status)
+        status = replay(lane, error);
+    if (!status)
+        lane->is_submitted = true;
+    return status;
+}
+
+/* What the last run would have needed. */
+static struct capacity capacity_needed(const gpurtc_lane *lane)
+{
+    const struct tracking_counts *counts = lane->memory.host[TALLY];
+    struct capacity capacity = lane->memory.capacity;
+    for (uint32_t pass = 0; pass < lane->tracker->pass_count; pass++) {
+        capacity.seeds = grown(capacity.seeds, counts->seeds[pass]);
+        capacity.candidates = grown(capacity.candidates, counts->candidates[pass]);
+    }
+    capacity.tracks = grown(capacity.tracks, counts->tracks);
+    return capacity;
+}
+
+/* Each further run gets past at least one more full buffer, so this ends. */
+static gpurtc_status run_until_it_fits(gpurtc_lane *lane, gpurtc_error **error)
+{
+    for (;;) {
+        gpurtc_status status = gpurtc_stream_wait(lane->stream, error);
+        if (!status)
+            status = refusal_of_event(lane, error);
+        if (status)
+            return status;
+        struct capacity needed = capacity_needed(lane);
+        if (memcmp(&needed, &lane->memory.capacity, sizeof needed) == 0)
+            return GPURTC_OK;
+        status = reserve(lane, needed, error);
+        if (!status)
+            status = replay(lane, error);
+        if (status)
+            return status;
+    }
+}
+
+gpurtc_status gpurtc_lane_collect(gpurtc_lane *lane, const gpurtc_tracks **tracks,
+                                  gpurtc_error **error)
+{
+    if (!lane || !tracks)
+        return tracking_refuse_null(__func__, error);
+    if (!lane->is_submitted)
+        return gpurtc_error_set(error, GPURTC_ERROR_ARGUMENT, "call gpurtc_lane_submit first",
+                                "the lane has no event in flight");
+    lane->is_submitted = false;
+    gpurtc_status status = run_until_it_fits(lane, error);
+    if (status)
+        return status;
+    const struct tracking_counts *counts = lane->memory.host[TALLY];
+    lane->tracks = (gpurtc_tracks){.count = counts->tracks,
+                                   .tracks = lane->memory.host[TRACKS],
+                                   .track_hits = lane->memory.host[TRACK_HITS],
+                                   .hit_count = lane->event.hit_count,
+                                   .track_of_hit = lane->memory.host[TRACK_OF_HIT]};
+    *tracks = &lane->tracks;
+    return GPURTC_OK;
+}
+
+gpurtc_status gpurtc_lane_reserve(gpurtc_lane *lane, size_t hit_count, gpurtc_error **error)
+{
+    if (!lane)
+        return tracking_refuse_null(__func__, error);
+    /* An empty event records the graph, and has the driver upload it. */
+    const gpurtc_hits no_hits = {.size = sizeof no_hits};
+    const gpurtc_tracks *no_tracks;
+    gpurtc_status status = reserve_for_hits(lane, hit_count, error);
+    if (!status)
+        status = gpurtc_lane_submit(lane, &no_hits, error);
+    return status ? status : gpurtc_lane_collect(lane, &no_tracks, error);
+}

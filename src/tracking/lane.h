@@ -1,0 +1,21 @@
+#ifndef TRACKING_LANE_H
+#define TRACKING_LANE_H
+
+#include "memory.h"
+#include "tracker.h"
+
+struct gpurtc_lane {
+    gpurtc_tracker *tracker;
+    gpurtc_stream *stream;
+    gpurtc_graph *graph; /* for the present memory; NULL until an event needs it */
+    struct memory memory;
+    struct tracking_event event;
+    bool is_submitted;
+    gpurtc_tracks tracks;
+    struct observation *observation; /* during gpurtc_lane_observe() */
+};
+
+/* Queues a whole run over the loaded hits, with `take` called for each launch. */
+gpurtc_status lane_queue(gpurtc_lane *lane, step_function *take, gpurtc_error **error);
+
+#endif

@@ -1,0 +1,118 @@
+#include "setup.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define PION_MASS 0.13957f
+#define USUAL_EFFICIENCY 0.98f
+#define MIN_INEFFICIENCY 0.002
+
+/* The clearest tracks go first, so that the passes with wide windows meet few hits. */
+static const gpurtc_tracking_pass usual_passes[] = {
+    /* pT, d0, z0, quality, seed layers, gaps, layers, holes */
+    {0.8f, 0.2f, 3.5f, 25, 2, 3, 0, 6, 1}, {0.3f, 0.2f, 3.5f, 20, 2, 3, 0, 5, 1},
+    {0.13f, 0.5f, 4, 12, 2, 3, 0, 5, 2},   {0.13f, 0.5f, 4, 6, 2, 3, 1, 4, 2},
+    {0.13f, 10, 4, 6, 2, 4, 0, 4, 2},      {0.1f, 1.5f, 4, 0, 2, 3, 0, 3, 2},
+};
+
+/* Rounded, so that the cache key does not depend on the last bit of the host's logarithm. */
+static float hole_score(float efficiency)
+{
+    double inefficiency = 1.0 - (efficiency > 0 ? efficiency : USUAL_EFFICIENCY);
+    return (float)(round(64 * log(fmax(inefficiency, MIN_INEFFICIENCY))) / 64);
+}
+
+static struct tracking_layer convert_layer(const gpurtc_layer *layer, size_t index)
+{
+    return (struct tracking_layer){
+        .is_disc = layer->shape == GPURTC_LAYER_DISC,
+        .index = (uint32_t)index,
+        .position = layer->position,
+        .along_min = layer->along_min,
+        .along_max = layer->along_max,
+        .half_thickness = layer->half_thickness,
+        .resolution_rphi = layer->resolution_rphi,
+        .resolution_along = layer->resolution_along,
+        .material = layer->material,
+        .hole_score = hole_score(layer->efficiency),
+        .rows_per_mm = GRID_ROWS / (layer->along_max - layer->along_min),
+    };
+}
+
+static int compare_layers(const void *left, const void *right)
+{
+    const struct tracking_layer *a = left;
+    const struct tracking_layer *b = right;
+    if (a->is_disc != b->is_disc)
+        return a->is_disc ? 1 : -1;
+    if (a->position != b->position)
+        return a->position > b->position ? 1 : -1;
+    return a->index > b->index ? 1 : -1;
+}
+
+static void set_layers(const gpurtc_detector *detector, struct tracking_setup *setup)
+{
+    setup->layer_count = (uint32_t)detector->layer_count;
+    for (size_t i = 0; i < detector->layer_count; i++)
+        setup->layers[i] = convert_layer(&detector->layers[i], i);
+    qsort(setup->layers, setup->layer_count, sizeof setup->layers[0], compare_layers);
+    for (uint32_t i = 0; i < setup->layer_count; i++) {
+        setup->sorted_layer[setup->layers[i].index] = i;
+        setup->cylinder_count += !setup->layers[i].is_disc;
+    }
+}
+
+static void set_field(const gpurtc_detector *detector, struct tracking_setup *setup)
+{
+    setup->field_count = (uint32_t)detector->field_count;
+    for (size_t i = 0; i < detector->field_count; i++) {
+        const gpurtc_field_point *point = &detector->field[i];
+        struct tracking_field_point *stored = &setup->field[i];
+        *stored = (struct tracking_field_point){
+            .z = point->z, .bz = point->bz, .uncertainty = point->uncertainty};
+        if (i + 1 < detector->field_count) {
+            float length = point[1].z - point->z;
+            stored->bz_per_mm = (point[1].bz - point->bz) / length;
+            stored->uncertainty_per_mm = (point[1].uncertainty - point->uncertainty) / length;
+        }
+    }
+}
+
+static struct tracking_pass convert_pass(const gpurtc_tracking_pass *pass)
+{
+    return (struct tracking_pass){
+        .min_pt = pass->min_pt,
+        .max_d0 = pass->max_d0,
+        .z0_sigmas = pass->z0_sigmas,
+        .min_quality = pass->min_quality,
+        .first_seed_layer = pass->first_seed_layer,
+        .last_seed_layer = pass->last_seed_layer,
+        .seed_gaps = pass->seed_gaps,
+        .min_layers = pass->min_layers,
+        .max_holes = pass->max_holes,
+    };
+}
+
+static uint32_t set_passes(const gpurtc_detector *detector, struct tracking_setup *setup)
+{
+    if (detector->pass_count > 0) {
+        for (size_t i = 0; i < detector->pass_count; i++)
+            setup->passes[i] = convert_pass(&detector->passes[i]);
+        return (uint32_t)detector->pass_count;
+    }
+    uint32_t count = sizeof usual_passes / sizeof usual_passes[0];
+    for (uint32_t i = 0; i < count; i++)
+        setup->passes[i] = convert_pass(&usual_passes[i]);
+    return count;
+}
+
+uint32_t tracking_setup_make(const gpurtc_detector *detector, struct tracking_setup *setup)
+{
+    memset(setup, 0, sizeof *setup);
+    setup->particle_mass = detector->particle_mass > 0 ? detector->particle_mass : PION_MASS;
+    setup->energy_loss = detector->energy_loss;
+    set_layers(detector, setup);
+    set_field(detector, setup);
+    return set_passes(detector, setup);
+}

@@ -1,0 +1,159 @@
+#include "stages.h"
+
+#include "lane.h"
+
+#define ROUNDS 4
+#define MAX_ARGUMENTS 12
+
+_Static_assert(ROUNDS <= MAX_ROUNDS && MAX_PASSES * MAX_ROUNDS < 256, "a bid's round is one byte");
+
+/* Arguments that are not arrays. */
+enum {
+    PASS = ARRAY_COUNT,
+    ROUND
+};
+
+/* How wide a launch is. The counts are on the device, so the kernels stride over what is there. */
+enum width {
+    ONE_BLOCK,
+    BLOCK_PER_LAYER,
+    PER_HIT,
+    SLICES_PER_HIT,
+    PER_CANDIDATE,
+    PER_TRACK
+};
+
+static const struct {
+    const char *name;
+    enum width width;
+    uint8_t arguments[MAX_ARGUMENTS]; /* to the first NO_ARRAY */
+} stages[STAGE_COUNT] = {
+    [STAGE_COPY_HITS] = {"copy_hits", PER_HIT, {NO_ARRAY}},
+    [STAGE_COUNT_HITS] = {"count_hits", PER_HIT, {SETUP, EVENT, INPUT, TALLY, PLACES, RANKS}},
+    [STAGE_SCAN_CELLS] = {"scan_cells", BLOCK_PER_LAYER, {TALLY, INDICES}},
+    [STAGE_PLACE_HITS] = {"place_hits",
+                          PER_HIT,
+                          {EVENT, INPUT, INDICES, PLACES, RANKS, SORTED_HITS, OWNERS, BIDS, LEADS,
+                           TRACK_OF_HIT}},
+    [STAGE_MAP_ROUTES] = {"map_routes", BLOCK_PER_LAYER, {SETUP, EVENT, INDICES}},
+    [STAGE_KEEP_FREE_HITS] = {"keep_free_hits",
+                              BLOCK_PER_LAYER,
+                              {SETUP, SORTED_HITS, OWNERS, INDICES, RANKS, FREE_HITS}},
+    [STAGE_FIND_SEEDS] = {"find_seeds",
+                          SLICES_PER_HIT,
+                          {SETUP, EVENT, INDICES, FREE_HITS, TALLY, SEEDS, PASS}},
+    [STAGE_FOLLOW_SEEDS] = {"follow_seeds",
+                            PER_HIT,
+                            {SETUP, EVENT, INPUT, INDICES, FREE_HITS, SEEDS, TALLY, CANDIDATES,
+                             BIDS, PASS}},
+    [STAGE_AWARD_HITS] = {"award_hits",
+                          PER_CANDIDATE,
+                          {EVENT, BIDS, TALLY, CANDIDATES, WINNERS, OWNERS, PASS}},
+    [STAGE_RENEW_BIDS] = {"renew_bids",
+                          PER_CANDIDATE,
+                          {SETUP, EVENT, TALLY, OWNERS, CANDIDATES, BIDS, PASS, ROUND}},
+    [STAGE_MARK_LEADS] = {"mark_leads", PER_TRACK, {EVENT, TALLY, WINNERS, LEADS}},
+    [STAGE_NUMBER_TRACKS] = {"number_tracks", ONE_BLOCK, {EVENT, LEADS}},
+    [STAGE_FIT_TRACKS] = {"fit_tracks",
+                          PER_TRACK,
+                          {SETUP, EVENT, INPUT, TALLY, WINNERS, OWNERS, LEADS, TRACKS, TRACK_HITS,
+                           TRACK_OF_HIT}},
+};
+
+const char *gpurtc_tracker_kernel_name(size_t index)
+{
+    return index < STAGE_COUNT ? stages[index].name : NULL;
+}
+
+static gpurtc_launch launch_of(const gpurtc_lane *lane, enum width width)
+{
+    gpurtc_launch launch = {.size = sizeof launch, .stream = lane->stream};
+    const struct capacity *capacity = &lane->memory.capacity;
+    switch (width) {
+    case ONE_BLOCK:
+        launch.grid[0] = 1;
+        break;
+    case BLOCK_PER_LAYER:
+        launch.grid[0] = lane->tracker->setup.layer_count;
+        break;
+    case PER_HIT:
+        launch.items[0] = capacity->hits;
+        break;
+    case SLICES_PER_HIT:
+        launch.items[0] = (size_t)capacity->hits * SEED_SLICES;
+        break;
+    case PER_CANDIDATE:
+        launch.items[0] = capacity->candidates;
+        break;
+    case PER_TRACK:
+        launch.items[0] = capacity->tracks;
+        break;
+    }
+    return launch;
+}
+
+gpurtc_status stages_launch(gpurtc_lane *lane, struct step step, gpurtc_error **error)
+{
+    void *addresses[MAX_ARGUMENTS];
+    gpurtc_argument arguments[MAX_ARGUMENTS];
+    size_t count = 0;
+    for (; count < MAX_ARGUMENTS && stages[step.stage].arguments[count] != NO_ARRAY; count++) {
+        int which = stages[step.stage].arguments[count];
+        if (which < ARRAY_COUNT) {
+            addresses[count] = gpurtc_buffer_address(lane->memory.device[which]);
+            arguments[count] = (gpurtc_argument)GPURTC_ARGUMENT(addresses[count]);
+        } else {
+            arguments[count] =
+                (gpurtc_argument){which == PASS ? &step.pass : &step.round, sizeof(uint32_t)};
+        }
+    }
+    gpurtc_launch launch = launch_of(lane, stages[step.stage].width);
+    return gpurtc_kernel_launch(lane->tracker->kernels[step.stage], &launch, arguments, count,
+                                error);
+}
+
+gpurtc_status stages_copy_hits(gpurtc_lane *lane, uint32_t array, const void *from,
+                               gpurtc_error **error)
+{
+    void *input = gpurtc_buffer_address(lane->memory.device[INPUT]);
+    uint32_t offset = array * lane->memory.capacity.hits;
+    gpurtc_argument arguments[] = {GPURTC_ARGUMENT(from), GPURTC_ARGUMENT(input),
+                                   GPURTC_ARGUMENT(offset), GPURTC_ARGUMENT(lane->event.hit_count)};
+    gpurtc_launch launch = launch_of(lane, stages[STAGE_COPY_HITS].width);
+    return gpurtc_kernel_launch(lane->tracker->kernels[STAGE_COPY_HITS], &launch, arguments,
+                                sizeof arguments / sizeof arguments[0], error);
+}
+
+static gpurtc_status take_range(gpurtc_lane *lane, step_function *take, struct step step,
+                                enum stage last, gpurtc_error **error)
+{
+    gpurtc_status status = GPURTC_OK;
+    for (; !status && step.stage <= last; step.stage++)
+        status = take(lane, step, error);
+    return status;
+}
+
+static gpurtc_status take_pass(gpurtc_lane *lane, step_function *take, uint32_t pass,
+                               gpurtc_error **error)
+{
+    gpurtc_status status = take_range(lane, take, (struct step){STAGE_KEEP_FREE_HITS, pass, 0},
+                                      STAGE_AWARD_HITS, error);
+    for (uint32_t round = 1; !status && round < ROUNDS; round++) {
+        status = take(lane, (struct step){STAGE_RENEW_BIDS, pass, round}, error);
+        if (!status)
+            status = take(lane, (struct step){STAGE_AWARD_HITS, pass, round}, error);
+    }
+    return status;
+}
+
+gpurtc_status stages_walk(gpurtc_lane *lane, step_function *take, gpurtc_error **error)
+{
+    gpurtc_status status =
+        take_range(lane, take, (struct step){.stage = STAGE_COUNT_HITS}, STAGE_MAP_ROUTES, error);
+    for (uint32_t pass = 0; !status && pass < lane->tracker->pass_count; pass++)
+        status = take_pass(lane, take, pass, error);
+    if (status)
+        return status;
+    return take_range(lane, take, (struct step){.stage = STAGE_MARK_LEADS}, STAGE_FIT_TRACKS,
+                      error);
+}

@@ -1,0 +1,18 @@
+#ifndef TRACKING_TRACKER_H
+#define TRACKING_TRACKER_H
+
+#include "setup.h"
+#include "stages.h"
+
+struct gpurtc_tracker {
+    gpurtc_device *device;
+    gpurtc_program *program;
+    gpurtc_kernel *kernels[STAGE_COUNT];
+    struct tracking_setup setup;
+    uint32_t pass_count;
+    gpurtc_layer layers[MAX_LAYERS]; /* as given, for messages */
+    gpurtc_beam_spot beam_spot;
+    gpurtc_lane *lane; /* of gpurtc_tracker_run(), made at its first call */
+};
+
+#endif
