@@ -10,9 +10,15 @@
 #include <unistd.h>
 
 enum {
-    /* One holder may die. If its successor stores nothing either, the compile fails or the disk is
-     * full, and the same awaits everyone in turn. */
-    MOST_HOLDERS = 2,
+    /* One holder may die. If the next also works for a while and stores nothing, the compile fails
+     * or the disk is full, and the same awaits everyone in turn. A brief holder may only have found
+     * its workers busy, so it takes many of those. */
+    MOST_FRUITLESS_HOLDERS = 1,
+    MOST_BRIEF_HOLDERS = 64,
+    BRIEF_HOLDS_IN_TIMEOUT = 20,
+    /* A farm that waits for a long compile asks the server less and less often. */
+    WAITED_PER_PAUSE = 8,
+    LONGEST_PAUSE_MILLISECONDS = 1000,
     /* A watch that nobody has asked about for this many time-outs has been given up. */
     WATCH_LIFETIMES = 6,
     LARGEST_BOOT_ID = 4096
@@ -21,8 +27,8 @@ enum {
 struct watch {
     struct key key;
     struct holder holder;
-    unsigned holders;
-    double first_seen, changed, last_seen;
+    unsigned brief_holders, fruitless_holders;
+    double first_seen, taken, changed, last_seen;
 };
 
 static uint64_t find_realm(void)
@@ -87,13 +93,17 @@ static struct watch *find(struct store *store, const struct key *key, double now
     return NULL;
 }
 
-static void update(struct watch *watch, const struct holder *holder, double now)
+static void update(struct watch *watch, const struct holder *holder, double now, double timeout)
 {
     if (memcmp(&watch->holder, holder, sizeof *holder) != 0)
         watch->changed = now;
-    /* A lease has no token between being created and being written. */
-    if (holder->token && holder->token != watch->holder.token)
-        watch->holders++;
+    if (holder->token != watch->holder.token) {
+        bool was_brief = watch->last_seen - watch->taken < timeout / BRIEF_HOLDS_IN_TIMEOUT;
+        /* A lease has no token between being created and being written. */
+        if (watch->holder.token)
+            ++*(was_brief ? &watch->brief_holders : &watch->fruitless_holders);
+        watch->taken = now;
+    }
     watch->holder = *holder;
     watch->last_seen = now;
 }
@@ -108,25 +118,24 @@ struct sighting holder_watch(struct store *store, const struct key *key,
     if (!watch && (watch = bytes_extend(&store->watches, sizeof *watch)))
         *watch = (struct watch){*key, .first_seen = now, .changed = now};
     if (watch) {
-        update(watch, holder, now);
-        sighting = (struct sighting){now - watch->changed, watch->holders > MOST_HOLDERS};
+        update(watch, holder, now, store->options.lease_timeout);
+        sighting.silence = now - watch->changed;
+        sighting.is_hopeless = watch->fruitless_holders > MOST_FRUITLESS_HOLDERS ||
+                               watch->brief_holders > MOST_BRIEF_HOLDERS;
     }
     stores_unlock();
     return sighting;
 }
 
-bool holder_waited(struct store *store, const struct key *key, double *since_first,
-                   double *since_last)
+bool holder_was_just_seen(struct store *store, const struct key *key)
 {
     stores_lock();
     double now = clock_milliseconds();
     const struct watch *watch = find(store, key, now);
-    if (watch) {
-        *since_first = now - watch->first_seen;
-        *since_last = now - watch->last_seen;
-    }
+    bool is_fresh = watch && now - watch->last_seen < LONGEST_PAUSE_MILLISECONDS &&
+                    now - watch->last_seen < (now - watch->first_seen) / WAITED_PER_PAUSE;
     stores_unlock();
-    return watch;
+    return is_fresh;
 }
 
 void holder_forget(struct store *store, const struct key *key)

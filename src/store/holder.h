@@ -24,9 +24,8 @@ struct sighting {
 /* Notes that `holder` has the key's lease. */
 struct sighting holder_watch(struct store *store, const struct key *key,
                              const struct holder *holder);
-/* Milliseconds since holder_watch first and last saw the key. False if it is not watched. */
-bool holder_waited(struct store *store, const struct key *key, double *since_first,
-                   double *since_last);
+/* True if the key was held so recently that it is not yet worth asking the server about it. */
+bool holder_was_just_seen(struct store *store, const struct key *key);
 void holder_forget(struct store *store, const struct key *key);
 
 #endif

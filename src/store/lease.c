@@ -7,10 +7,7 @@
 #include <unistd.h>
 
 enum {
-    BEATS_IN_TIMEOUT = 10,
-    /* A farm that waits for a long compile asks the server less and less often. */
-    WAITED_PER_PAUSE = 8,
-    LONGEST_PAUSE_MILLISECONDS = 1000
+    BEATS_IN_TIMEOUT = 10
 };
 
 struct lease {
@@ -24,9 +21,7 @@ struct lease {
 static enum claim claim_remotely(struct lease *lease)
 {
     struct store *store = lease->store;
-    double waited, pause;
-    if (remote_grants_leases(store->remote) && holder_waited(store, &lease->key, &waited, &pause) &&
-        pause < waited / WAITED_PER_PAUSE && pause < LONGEST_PAUSE_MILLISECONDS)
+    if (remote_grants_leases(store->remote) && holder_was_just_seen(store, &lease->key))
         return CLAIM_HELD;
     struct holder holder = {0};
     if (!remote_lease(store->remote, &lease->key, lease->us.token, &holder.token))
