@@ -110,7 +110,8 @@ void store_put(struct store *store, const struct key *key, struct view value)
 bool store_fetch(struct store *store, const struct key *key, struct stored *stored)
 {
     *stored = (struct stored){0};
-    if (!store->remote || holder_was_just_seen(store, key) || !remote_get(store->remote, key, stored))
+    if (!store->remote || holder_was_just_seen(store, key) ||
+        !remote_get(store->remote, key, stored))
         return false;
     store_count(store, COUNTER_REMOTE_HITS, 1);
     keep_locally(store, key, stored->value);

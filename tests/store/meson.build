@@ -1,0 +1,29 @@
+store_fixture = static_library('store-fixture', 'fixture.c', dependencies: [core_dep, support_dep])
+store_test_dep = declare_dependency(link_with: store_fixture, dependencies: [core_dep, support_dep])
+
+foreach name : ['address', 'archives', 'disk', 'eviction', 'leases']
+  test(
+    'store-' + name,
+    executable('test-store-' + name, name + '.c', dependencies: store_test_dep),
+    env: test_environment,
+    suite: name == 'leases' ? 'threads' : [],
+    timeout: 120,
+  )
+endforeach
+
+server = find_program('valkey-server', 'redis-server', required: false)
+server_path = server.found() ? server.full_path() : ''
+test(
+  'store-remote',
+  executable(
+    'test-store-remote',
+    'remote.c',
+    'server.c',
+    dependencies: [store_test_dep, dependency('hiredis')],
+  ),
+  args: server_path,
+  env: test_environment,
+  depends: gpurtc_worker,
+  suite: 'threads',
+  timeout: 120,
+)

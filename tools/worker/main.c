@@ -1,4 +1,6 @@
 /* gpurtc-worker: the process in which libgpurtc runs compilers and talks to the remote tier. */
+#include "remote.h"
+
 #include <argp.h>
 #include <stdlib.h>
 
@@ -36,5 +38,7 @@ int main(int count, char **arguments)
     int role = 0;
     argp_err_exit_status = EXIT_USAGE;
     argp_parse(&parser, count, arguments, 0, NULL, &role);
+    if (role == 'r')
+        return remote_serve();
     return EXIT_USAGE;
 }

@@ -1,6 +1,9 @@
 worker_sources = files('main.c')
 worker_dependencies = [core_dep]
 
+worker_sources += files('remote.c', 'remote_server.c')
+worker_dependencies += dependency('hiredis')
+
 gpurtc_worker = executable(
   'gpurtc-worker',
   worker_sources,
