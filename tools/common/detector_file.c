@@ -1,6 +1,7 @@
 /* file   = {"version": 1, "name"?: text, "particle_mass"?: number, "energy_loss"?: number,
- *           "beam_spot": object, "field": [object...], "layers": [object...], "passes"?: [object...]}
- * object = the members of its struct in <gpurtc/tracking.h>, as the tables below list them
+ *           "beam_spot": object, "field": [object...], "layers": [object...], "passes"?:
+ * [object...]} object = the members of its struct in <gpurtc/tracking.h>, as the tables below list
+ * them
  *
  * Keys and shapes take any letter case. An unknown key is an error, since it is usually a typo. */
 #include "common/detector_file.h"
@@ -276,8 +277,9 @@ static gpurtc_status parse(const char *path, const char *text, size_t size,
     gpurtc_error *inner = NULL;
     gpurtc_status status = read_detector(root, owned, &inner);
     if (status)
-        gpurtc_error_set(error, status, *gpurtc_error_remedy(inner) ? gpurtc_error_remedy(inner) : NULL,
-                         "%s: %s", path, gpurtc_error_cause(inner));
+        gpurtc_error_set(error, status,
+                         *gpurtc_error_remedy(inner) ? gpurtc_error_remedy(inner) : NULL, "%s: %s",
+                         path, gpurtc_error_cause(inner));
     gpurtc_error_destroy(inner);
     json_decref(root);
     return status;
@@ -340,12 +342,12 @@ static json_t *write_object(const struct member *members, const void *from)
     json_t *object = json_object();
     for (const struct member *member = members; member->key; member++) {
         const void *value = (const char *)from + member->offset;
-        json_t *written =
-            member->kind == REAL      ? shortest_real(*(const float *)value)
-            : member->kind == INTEGER ? json_integer(*(const int32_t *)value)
-            : member->kind == COUNT   ? json_integer(*(const uint32_t *)value)
-            : member->kind == SHAPE   ? json_string(shape_names[*(const gpurtc_layer_shape *)value])
-                                      : json_null();
+        json_t *written = member->kind == REAL      ? shortest_real(*(const float *)value)
+                          : member->kind == INTEGER ? json_integer(*(const int32_t *)value)
+                          : member->kind == COUNT   ? json_integer(*(const uint32_t *)value)
+                          : member->kind == SHAPE
+                              ? json_string(shape_names[*(const gpurtc_layer_shape *)value])
+                              : json_null();
         json_object_set_new(object, member->key, written);
     }
     return object;

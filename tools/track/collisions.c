@@ -11,7 +11,7 @@ enum {
 
 static const double MIN_PT = 0.1;
 static const double MAX_ETA = 4;
-static const double MEDIAN_PT = 0.425; /* of a log-normal spectrum... */
+static const double MEDIAN_PT = 0.425;   /* of a log-normal spectrum... */
 static const double LOG_PT_WIDTH = 0.77; /* ...this wide */
 static const double JET_MEDIAN_PT = 3;
 static const double JET_MAX_ETA = 2.5;

@@ -66,6 +66,20 @@ void *find_id(int64_t id, const void *items, size_t count, size_t size)
     return count ? bsearch(&id, items, count, size, compare_ids) : NULL;
 }
 
+struct extent detector_extent(const gpurtc_detector *detector)
+{
+    struct extent extent = {0, 0};
+    for (size_t i = 0; i < detector->layer_count; i++) {
+        const gpurtc_layer *layer = &detector->layers[i];
+        double across = fabsf(layer->position);
+        double along = fmaxf(fabsf(layer->along_min), fabsf(layer->along_max));
+        bool is_cylinder = layer->shape == GPURTC_LAYER_CYLINDER;
+        extent.radius = fmax(extent.radius, is_cylinder ? across : along);
+        extent.z = fmax(extent.z, is_cylinder ? along : across);
+    }
+    return extent;
+}
+
 double particle_pt(const struct particle *particle)
 {
     return hypot(particle->momentum.x, particle->momentum.y);

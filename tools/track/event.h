@@ -4,13 +4,19 @@
 
 #include <gpurtc/tracking.h>
 
+/* How each kind of row begins. */
+struct row_key {
+    int64_t id;
+    uint32_t line; /* in its file */
+};
+
 struct hit {
     int64_t id;
+    uint32_t line;
     float x, y, z;
     float error_rphi, error_along; /* 0 for the layer's resolution */
     uint32_t layer;                /* index into the detector's layers */
     uint32_t module;
-    uint32_t line; /* in its file */
 };
 
 /* Hits are in the order of their ids, so that the order of a file's rows changes nothing. */
@@ -27,18 +33,18 @@ struct vector {
 
 struct label {
     int64_t hit_id;
+    uint32_t line;
     int64_t particle_id; /* 0 is noise */
     double weight;
     struct vector position, momentum; /* zero where the file has none */
-    uint32_t line;
 };
 
 struct particle {
     int64_t id;
+    uint32_t line;
     struct vector vertex, momentum;
     int charge;
     uint32_t hit_count;
-    uint32_t line;
 };
 
 /* Labels are in the order of their hits' ids, particles in the order of their own. */
@@ -66,6 +72,12 @@ void truth_free(struct truth *truth);
 int compare_ids(const void *left, const void *right);
 /* The element of such a sorted array with this id, or NULL. */
 void *find_id(int64_t id, const void *items, size_t count, size_t size);
+
+/* The cylinder that holds every layer's surface. */
+struct extent {
+    double radius, z;
+};
+struct extent detector_extent(const gpurtc_detector *detector);
 
 double particle_pt(const struct particle *particle);
 double particle_eta(const struct particle *particle);

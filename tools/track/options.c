@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum {
     OPTION_BEAM_SPOT = 0x6000,
@@ -34,6 +35,22 @@ uint64_t option_count(struct argp_state *state, const char *option, const char *
         argp_error(state, "%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'",
                    option, least, most, text);
     return value;
+}
+
+bool is_same_file(const char *left, const char *right)
+{
+    struct stat a, b;
+    if (!left || !right)
+        return false;
+    if (stat(left, &a) != 0 || stat(right, &b) != 0)
+        return strcmp(left, right) == 0;
+    return S_ISREG(a.st_mode) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+void option_keep_input(struct argp_state *state, const char *input, const char *output)
+{
+    if (is_same_file(input, output) && strcmp(output, "-") != 0)
+        argp_error(state, "%s is an input, and would be overwritten", output);
 }
 
 static void parse_beam_spot(struct argp_state *state, struct setup *setup, const char *text)

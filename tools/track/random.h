@@ -15,7 +15,8 @@ static inline struct random random_create(uint64_t seed, uint64_t stream)
 {
     uint64_t bits = (seed + 1) * 0x9e3779b97f4a7c15U;
     bits = ((bits ^ (bits >> 29)) + stream) * 0xd1342543de82ef95U;
-    return (struct random){{(uint16_t)(bits >> 16), (uint16_t)(bits >> 32), (uint16_t)(bits >> 48)}};
+    return (struct random){
+        {(uint16_t)(bits >> 16), (uint16_t)(bits >> 32), (uint16_t)(bits >> 48)}};
 }
 
 static inline double random_uniform(struct random *random, double low, double high)

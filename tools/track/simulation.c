@@ -19,7 +19,7 @@ struct simulator {
     const struct simulation *settings;
     struct random random;
     struct field field;
-    double outer_radius, outer_z;
+    struct extent extent;
     struct truth *truth;
     struct deposit *deposits;
     size_t count;
@@ -110,10 +110,10 @@ static bool cross_layer(struct simulator *simulator, struct flight *flight,
 static int next_layer(const gpurtc_detector *detector, const struct flight *from,
                       const struct flight *to, uint64_t crossed)
 {
-    const double start[] = {[GPURTC_LAYER_CYLINDER] = flight_radius(from),
-                            [GPURTC_LAYER_DISC] = from->position.z};
-    const double end[] = {[GPURTC_LAYER_CYLINDER] = flight_radius(to),
-                          [GPURTC_LAYER_DISC] = to->position.z};
+    const double start[] = {
+        [GPURTC_LAYER_CYLINDER] = flight_radius(from), [GPURTC_LAYER_DISC] = from->position.z};
+    const double end[] = {
+        [GPURTC_LAYER_CYLINDER] = flight_radius(to), [GPURTC_LAYER_DISC] = to->position.z};
     int first = -1;
     double first_part = INFINITY;
     for (size_t i = 0; i < detector->layer_count; i++) {
@@ -149,8 +149,8 @@ static void fly(struct simulator *simulator, struct particle particle)
     uint64_t crossed = layers_around(detector, flight.position);
     bool has_gone_out = false;
     simulator->field.deviation = random_normal(&simulator->random, 1);
-    while (flight_radius(&flight) < simulator->outer_radius &&
-           fabs(flight.position.z) < simulator->outer_z) {
+    while (flight_radius(&flight) < simulator->extent.radius &&
+           fabs(flight.position.z) < simulator->extent.z) {
         struct flight ahead = flight;
         flight_advance(&ahead, &simulator->field, STEP);
         int index = next_layer(detector, &flight, &ahead, crossed);
@@ -235,19 +235,6 @@ static void add_noise(struct simulator *simulator)
 
 /* ---- Events ---- */
 
-static void find_bounds(struct simulator *simulator)
-{
-    const gpurtc_detector *detector = simulator->settings->detector;
-    for (size_t i = 0; i < detector->layer_count; i++) {
-        const gpurtc_layer *layer = &detector->layers[i];
-        double across = fabs((double)layer->position);
-        double along = fmax(fabs((double)layer->along_min), fabs((double)layer->along_max));
-        bool is_cylinder = layer->shape == GPURTC_LAYER_CYLINDER;
-        simulator->outer_radius = fmax(simulator->outer_radius, is_cylinder ? across : along);
-        simulator->outer_z = fmax(simulator->outer_z, is_cylinder ? along : across);
-    }
-}
-
 static int compare_deposits(const void *left, const void *right)
 {
     const struct deposit *a = left, *b = right;
@@ -289,9 +276,9 @@ void simulate_event(const struct simulation *simulation, int64_t event_id, struc
         .settings = simulation,
         .random = random_create(simulation->seed, (uint64_t)event_id),
         .field = {simulation->detector, simulation->conditions.field_scale, 0},
+        .extent = detector_extent(simulation->detector),
         .truth = truth,
     };
-    find_bounds(&simulator);
     add_primaries(truth, simulation->particles, &simulation->conditions.beam_spot,
                   &simulator.random);
     /* The list grows on the way, as particles break up. */

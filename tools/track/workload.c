@@ -1,0 +1,70 @@
+#include "workload.h"
+
+#include "event_files.h"
+#include "simulation.h"
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    struct workload *workload = state->input;
+    if (key == ARGP_KEY_INIT) {
+        state->child_inputs[0] = &workload->setup;
+    } else if (key == ARGP_KEY_ARG) {
+        workload->paths = tool_grow(workload->paths, workload->count, sizeof text);
+        workload->paths[workload->count++] = text;
+    } else if (key == 'p') {
+        workload->particles = option_count(state, "--particles", text, 1, MAX_PARTICLES);
+    } else if (key == ARGP_KEY_END && workload->paths && workload->particles) {
+        argp_error(state, "--particles is for a simulated event, and cannot go with files");
+    } else {
+        return ARGP_ERR_UNKNOWN;
+    }
+    return 0;
+}
+
+static const struct argp_option options[] = {
+    {"particles", 'p', "COUNT", 0, "With no files: primaries to simulate (default 9000)", 0}, {0}};
+static const struct argp argp = {.options = options,
+                                 .parser = parse_option,
+                                 .args_doc = "[HITS.csv[.gz]...]",
+                                 .children = setup_children};
+const struct argp_child workload_children[] = {{.argp = &argp}, {0}};
+
+static void simulate(const struct workload *workload, struct event *event)
+{
+    struct simulation simulation = simulation_default();
+    simulation.detector = workload->setup.detector;
+    simulation.conditions = workload->setup.conditions;
+    if (workload->particles)
+        simulation.particles = workload->particles;
+    struct truth truth;
+    simulate_event(&simulation, 1, event, &truth);
+    truth_free(&truth);
+}
+
+gpurtc_status workload_open(struct workload *workload, gpurtc_error **error)
+{
+    if (!workload->paths)
+        workload->count = 1;
+    workload->events = allocate(workload->count, sizeof *workload->events);
+    gpurtc_status status = setup_open(&workload->setup, error);
+    for (size_t i = 0; i < workload->count && !status; i++) {
+        struct event event;
+        if (workload->paths)
+            status = read_hits(workload->paths[i], workload->setup.detector, &event, error);
+        else
+            simulate(workload, &event);
+        workload->events[i] = event_columns(&event, &workload->setup.conditions);
+        event_free(&event);
+    }
+    return status;
+}
+
+void workload_close(struct workload *workload)
+{
+    for (size_t i = 0; workload->events && i < workload->count; i++)
+        event_columns_free(&workload->events[i]);
+    free(workload->events);
+    free(workload->paths);
+    free(workload->setup.detector);
+    *workload = (struct workload){0};
+}
