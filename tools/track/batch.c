@@ -41,7 +41,8 @@ static void track_file(const struct batch *batch, gpurtc_lane **lane, struct job
         return;
     gpurtc_hits hits = event_columns(&job->event, &batch->setup->conditions);
     gpurtc_error *error = NULL;
-    if (*lane || !gpurtc_lane_create(batch->tracker, lane, &error))
+    if ((*lane || !gpurtc_lane_create(batch->tracker, lane, &error)) &&
+        !gpurtc_lane_reserve(*lane, hits.count, &error))
         track_timed(*lane, &hits, &job->tracks, &job->milliseconds, &error);
     if (error)
         gpurtc_error_set(&job->error, gpurtc_error_status(error), NULL, "%s: %s", input_name(path),

@@ -105,6 +105,11 @@ static gpurtc_status place_hit(const gpurtc_detector *detector, const struct row
                          "the detector %s has no layer with volume_id %" PRId64
                          " and layer_id %" PRId64,
                          detector->name, volume, layer);
+    if (!gpurtc_layer_holds(&detector->layers[index], hit->x, hit->y, hit->z))
+        return row_error(row, error, "positions are in mm; check them, and --detector",
+                         "the hit at (%g, %g, %g) is far from its layer, volume_id %" PRId64
+                         " and layer_id %" PRId64 " of the detector %s",
+                         hit->x, hit->y, hit->z, volume, layer, detector->name);
     hit->layer = (uint32_t)index;
     return GPURTC_OK;
 }
