@@ -7,11 +7,18 @@
 
 #define BUNDLE_NONE UINT32_MAX
 #define BUNDLE_SIZE_LIMIT ((size_t)1 << 30)
+#define BUNDLE_TYPE_DEPTH_LIMIT 64
 
 struct indices {
     uint32_t *items;
     size_t count;
 };
+
+/* Appends the index unless it is there already. */
+void indices_add(struct arena *arena, struct indices *indices, uint32_t index);
+bool indices_contain(const struct indices *indices, uint32_t index);
+void put_indices(struct bytes *out, const struct indices *indices);
+struct indices get_indices(struct reader *in, struct arena *arena, size_t limit);
 
 enum bundle_type_kind {
     TYPE_OPAQUE, /* only its size is known (a union, a class), and that may be 0 for unknown */
@@ -39,6 +46,9 @@ struct bundle_type {
     struct bundle_field *fields;
     size_t field_count;
 };
+
+/* In bytes; 0 for what is no scalar. */
+uint32_t bundle_scalar_size(gpurtc_type scalar);
 
 struct bundle_parameter {
     const char *name;

@@ -14,6 +14,7 @@ struct bundle_recipe {
     struct strings definitions;    /* "NAME=VALUE", for `#include MACRO` */
     struct strings vendor_folders; /* the toolkits' headers, searched last */
     gpurtc_math math;
+    gpurtc_mode mode;
     struct bundle_command commands[BACKEND_COUNT];
 };
 

@@ -1,0 +1,2 @@
+/* Every kernel language has bool, true and false. */
+#pragma once

@@ -1,0 +1,4 @@
+/* printf is built into every compiler. */
+#pragma once
+
+#include <stddef.h>

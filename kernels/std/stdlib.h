@@ -1,0 +1,9 @@
+/* malloc, free and abs are built into NVRTC and hipRTC. */
+#pragma once
+
+#include <stddef.h>
+#include <sys/types.h>
+
+#define EXIT_SUCCESS 0
+#define EXIT_FAILURE 1
+#define RAND_MAX 2147483647

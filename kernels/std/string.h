@@ -1,0 +1,4 @@
+/* memcpy and memset are built into NVRTC and hipRTC. */
+#pragma once
+
+#include <stddef.h>

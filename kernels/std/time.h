@@ -1,0 +1,4 @@
+/* clock and clock_t are built into NVRTC and hipRTC. */
+#pragma once
+
+#include <stddef.h>

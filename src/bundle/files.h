@@ -1,0 +1,64 @@
+/* The packed part of a bundle: its files, and the places in them that rendering edits. */
+#ifndef GPURTC_BUNDLE_FILES_H
+#define GPURTC_BUNDLE_FILES_H
+
+#include "bundle/outline.h"
+#include "bundle/render.h"
+
+struct packed_file {
+    const char *name;
+    struct view text;
+    bool is_users;
+    bool is_once;
+    bool has_guard;
+};
+
+struct file_span {
+    uint32_t file;
+    struct span span;
+};
+
+struct constant_site {
+    struct file_span place; /* GPURTC_CONSTANT(type, declarator), without the semicolon */
+    const char *name, *type, *declarator;
+};
+
+struct kernel_site {
+    const char *name;
+    uint32_t file;
+    uint32_t offset;     /* where launch bounds go */
+    struct span written; /* those of the source, or empty */
+};
+
+struct file_spans {
+    struct file_span *items;
+    size_t count;
+};
+
+struct bundle_files {
+    struct arena arena;
+    struct packed_file *files;
+    size_t file_count;
+    struct indices *closures; /* for each source: the files that it can read, itself first */
+    size_t source_count;
+    struct file_spans *blanks; /* for each unit */
+    size_t unit_count;
+    struct constant_site *constants;
+    size_t constant_count;
+    struct kernel_site *kernels;
+    size_t kernel_count;
+    struct rendered_file *links;
+    size_t link_count;
+};
+
+/* Sets the digests of the bundle, its sources and its units, and points its `packed` at `storage`.
+ */
+gpurtc_status files_pack(const struct bundle_files *files, int compression_level,
+                         struct bundle *bundle, struct bytes *storage, gpurtc_error **error);
+
+/* Overwrites text with LEXER_FILLER, bar its newlines and the directives that act beyond it. */
+void files_blank(char *text, size_t size);
+/* Appends the text without its fillers. */
+void files_append_text(struct bytes *out, const char *text, size_t size);
+
+#endif

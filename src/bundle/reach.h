@@ -1,0 +1,39 @@
+/* Which declarations need which, judged by the names that they mention. That errs on the side of
+ * needing, and holds for every target. */
+#ifndef GPURTC_BUNDLE_REACH_H
+#define GPURTC_BUNDLE_REACH_H
+
+#include "bundle/outline.h"
+
+/* The first nodes are the outline's declarations; the others are names. */
+struct reach_node {
+    struct indices uses, users;
+    uint32_t last_user;
+    bool pastes;     /* a macro that joins tokens, and so may name what it does not mention */
+    bool can_change; /* a macro whose definition depends on the target or on an option */
+};
+
+struct reach {
+    struct arena arena;
+    const struct outline *outline;
+    struct reach_node *nodes;
+    size_t count;
+    struct dictionary macro_nodes, name_nodes, kernel_nodes;
+};
+
+/* Members count as part of their class. A failure here or below shows in the reach's arena. */
+void reach_make(const struct outline *outline, struct reach *reach);
+/* A node for a part of a file. Add these before making any set. */
+uint32_t reach_add_span(struct reach *reach, const struct gathered_file *file, struct span span);
+/* An empty set of nodes. */
+bool *reach_set(struct reach *reach);
+/* Adds to the set all that it needs. */
+void reach_needed(struct reach *reach, bool *set);
+/* Adds to the set all that needs it. */
+void reach_needing(struct reach *reach, bool *set);
+void reach_free(struct reach *reach);
+
+/* Whether it can be used without being named, as an operator is. */
+bool reach_is_unnamed(const struct declaration *declaration);
+
+#endif

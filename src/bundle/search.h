@@ -1,0 +1,51 @@
+/* Finding the header that an `#include` names. */
+#ifndef GPURTC_BUNDLE_SEARCH_H
+#define GPURTC_BUNDLE_SEARCH_H
+
+#include "bundle/create.h"
+
+/* The headers in kernels/, by their paths there. Generated. */
+extern const gpurtc_header builtin_headers[];
+extern const size_t builtin_header_count;
+
+enum origin {
+    ORIGIN_USER,
+    ORIGIN_BUILTIN,
+    ORIGIN_VENDOR
+};
+
+/* Where a file is. */
+struct place {
+    const char *name; /* what it would like to be called: relative, and without ".." */
+    const char *path; /* NULL if it is not on disk... */
+    const char *text; /* ...and then this is it */
+    enum origin origin;
+};
+
+struct search {
+    struct arena *arena;
+    const struct bundle_recipe *recipe;
+    struct strings user_folders;
+    struct strings vendor_folders;
+};
+
+struct include {
+    const char *name;
+    bool is_quoted;
+    bool is_next; /* #include_next */
+};
+
+enum search_result {
+    SEARCH_FOUND,
+    SEARCH_HOST_ONLY, /* the host's system or a host library has it, and no kernel can use it */
+    SEARCH_MISSING
+};
+
+void search_start(struct search *search, struct arena *arena, const struct bundle_recipe *recipe);
+/* For a host header, `found` is the stand-in with the C basics that it would have brought along. */
+enum search_result search_header(const struct search *search, const struct place *includer,
+                                 const struct include *include, struct place *found);
+/* A path as a file's name in a bundle. */
+const char *search_tidy_name(struct arena *arena, const char *path);
+
+#endif

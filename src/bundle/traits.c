@@ -1,0 +1,82 @@
+#include "bundle/traits.h"
+
+enum {
+    MACRO_DEPTH_LIMIT = 256
+};
+
+static const struct {
+    const char *words;
+    unsigned traits;
+} keywords[] = {
+    {"__global__", TRAIT_CUDA_KERNEL},
+    {"__kernel", TRAIT_OPENCL_KERNEL},
+    {"__device__ __managed__", TRAIT_DEVICE},
+    {"__constant__", TRAIT_CONSTANT_SPACE},
+    {"__shared__", TRAIT_SHARED_SPACE},
+    {"__constant __global", TRAIT_OPENCL_SPACE},
+    {"__host__", TRAIT_HOST},
+    {"constexpr consteval", TRAIT_CONSTEXPR},
+    {"const", TRAIT_CONST},
+    {"static", TRAIT_STATIC},
+    {"inline __inline__ __forceinline__", TRAIT_INLINE},
+    {"extern", TRAIT_EXTERN},
+    {"virtual override", TRAIT_VIRTUAL},
+    {"__launch_bounds__", TRAIT_BOUNDS},
+    {"namespace", TRAIT_NAMESPACE},
+};
+
+static unsigned keyword_traits(struct token token)
+{
+    for (size_t i = 0; token.kind == TOKEN_NAME && i < COUNT_OF(keywords); i++)
+        if (token_among(token, keywords[i].words))
+            return keywords[i].traits;
+    return 0;
+}
+
+static const struct macro *study(const struct dictionary *macros, struct token name, int depth);
+
+static void study_definition(const struct dictionary *macros, struct macro *macro,
+                             const struct definition *definition, int depth)
+{
+    struct lexer body = definition_lexer(definition);
+    int braces = 0, parentheses = 0;
+    bool is_complete = false;
+    for (struct token token; (token = lexer_next(&body)).kind;) {
+        const struct macro *inner = keyword_traits(token) ? NULL : study(macros, token, depth + 1);
+        unsigned traits = inner ? inner->traits : keyword_traits(token);
+        macro->traits |= (traits & ~TRAIT_COMPLETE) | (token_is(token, "{") ? TRAIT_BRACES : 0);
+        braces += inner ? inner->open_braces : token_is(token, "{") - token_is(token, "}");
+        parentheses += token_is(token, "(");
+        if (!parentheses)
+            is_complete = token_among(token, "; { } _Pragma") || (traits & TRAIT_COMPLETE);
+        parentheses -= token_is(token, ")");
+    }
+    macro->traits |= is_complete ? TRAIT_COMPLETE : 0;
+    if (braces)
+        macro->open_braces = braces;
+}
+
+static const struct macro *study(const struct dictionary *macros, struct token name, int depth)
+{
+    struct macro *macro = macros_find(macros, name);
+    if (!macro || macro->is_studied || depth > MACRO_DEPTH_LIMIT)
+        return macro;
+    macro->is_studied = true;
+    for (const struct definition *each = macro->definitions; each; each = each->next)
+        study_definition(macros, macro, each, depth);
+    return macro;
+}
+
+unsigned traits_of(const struct dictionary *macros, struct token token)
+{
+    /* Headers shared with the host define the keywords away, so those come first. */
+    unsigned traits = keyword_traits(token);
+    const struct macro *macro = traits ? NULL : study(macros, token, 0);
+    return macro ? macro->traits : traits;
+}
+
+int traits_open_braces(const struct dictionary *macros, struct token token)
+{
+    const struct macro *macro = study(macros, token, 0);
+    return macro ? macro->open_braces : token_is(token, "{") - token_is(token, "}");
+}

@@ -1,0 +1,36 @@
+/* What the words of a declaration say about it, through macros too. */
+#ifndef GPURTC_BUNDLE_TRAITS_H
+#define GPURTC_BUNDLE_TRAITS_H
+
+#include "bundle/macros.h"
+
+enum trait {
+    TRAIT_CUDA_KERNEL = 1 << 0,
+    TRAIT_OPENCL_KERNEL = 1 << 1,
+    TRAIT_DEVICE = 1 << 2,
+    TRAIT_CONSTANT_SPACE = 1 << 3,
+    TRAIT_SHARED_SPACE = 1 << 4,
+    TRAIT_OPENCL_SPACE = 1 << 5,
+    TRAIT_HOST = 1 << 6,
+    TRAIT_CONSTEXPR = 1 << 7,
+    TRAIT_CONST = 1 << 8,
+    TRAIT_STATIC = 1 << 9,
+    TRAIT_INLINE = 1 << 10,
+    TRAIT_EXTERN = 1 << 11,
+    TRAIT_VIRTUAL = 1 << 12,
+    TRAIT_BOUNDS = 1 << 13,
+    TRAIT_NAMESPACE = 1 << 14,
+    TRAIT_COMPLETE = 1 << 15, /* a macro that expands to whole declarations */
+    TRAIT_BRACES = 1 << 16,   /* a macro with a body in it */
+
+    TRAITS_KERNEL = TRAIT_CUDA_KERNEL | TRAIT_OPENCL_KERNEL,
+    TRAITS_ON_DEVICE = TRAITS_KERNEL | TRAIT_DEVICE | TRAIT_CONSTANT_SPACE | TRAIT_SHARED_SPACE |
+                       TRAIT_OPENCL_SPACE
+};
+
+/* A macro has the traits of all its definitions. */
+unsigned traits_of(const struct dictionary *macros, struct token token);
+/* How many more braces the token opens than it closes. */
+int traits_open_braces(const struct dictionary *macros, struct token token);
+
+#endif
