@@ -1,0 +1,73 @@
+#!/bin/sh
+# A release archive installs a tree that works, for every build system, after it has been moved.
+# Usage: package.sh SOURCE_FOLDER
+set -eu
+# shellcheck source=package_steps.sh
+. "$(dirname "$0")/package_steps.sh"
+prefix=$scratch/moved/prefix
+
+install_from_archive() {
+    quietly git clone "$source_folder" checkout
+    quietly meson setup checkout/build checkout -Dtests=disabled
+    quietly meson dist -C checkout/build --no-tests --formats gztar
+    mkdir source
+    tar -xf checkout/build/meson-dist/gpurtc-*.tar.gz -C source --strip-components 1
+    meson_build build source --prefix "$scratch/first" -Dtests=disabled -Ddefault_library=both
+    quietly meson install -C build
+    cp -R source/docs/examples source/tests/project/application .
+    rm -rf checkout source build
+    mkdir moved
+    mv first "$prefix"
+    PKG_CONFIG_PATH=$(dirname "$(find "$prefix" -name gpurtc.pc)")
+    export PKG_CONFIG_PATH
+}
+
+saxpy_builds_three_ways() {
+    meson_build by-meson examples/saxpy
+    run_saxpy by-meson/saxpy
+    cmake_build examples/saxpy by-cmake "$prefix"
+    run_saxpy by-cmake/saxpy
+    quietly make -C examples/saxpy
+    run_saxpy examples/saxpy/saxpy
+}
+
+static_library_links_and_hides_its_insides() {
+    "$source_folder/tests/project/exports.sh" "$PKG_CONFIG_PATH/../libgpurtc.a" "$prefix/include"
+    flags=$(pkg-config --static --cflags --libs gpurtc | sed 's/-lgpurtc/-l:libgpurtc.a/')
+    # shellcheck disable=SC2086 # one word a flag
+    cc examples/saxpy/main.c examples/saxpy/saxpy.gpurtc.c $flags -o "$prefix/bin/saxpy"
+    run_saxpy "$prefix/bin/saxpy"
+}
+
+cmake_passes_on_the_target_and_follows_headers() {
+    mv application 'an application'
+    cmake_build 'an application' by-target "$prefix"
+    test "$(by-target/application)" = 42
+    sed -i 's/40/50/' 'an application/settings/settings.h'
+    quietly cmake --build by-target
+    test "$(by-target/application)" = 52
+}
+
+programs_and_the_tracker_example_run() {
+    "$prefix/bin/gpurtc-cache" --version
+    "$prefix/bin/gpurtc-track" demo
+    meson_build tracker examples/tracker
+    tracker/tracker
+}
+
+cub_example_builds() {
+    if ! command -v nvcc >/dev/null; then
+        echo "left out: there is no CUDA toolkit"
+        return
+    fi
+    cmake_build examples/cub cub "$prefix"
+    quietly "$prefix/bin/gpurtc-cache" warm cub/sort --arch sm_90 --kernel 'sort_tiles<float,128,4>'
+    cub/sort || [ $? = 77 ]
+}
+
+for check in install_from_archive saxpy_builds_three_ways \
+    static_library_links_and_hides_its_insides cmake_passes_on_the_target_and_follows_headers \
+    programs_and_the_tracker_example_run cub_example_builds; do
+    step "$check"
+    "$check"
+done
