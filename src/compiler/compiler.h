@@ -18,11 +18,22 @@ struct toolchain {
  * An error says what was tried and what to do. */
 gpurtc_status compiler_select(const struct target *target, uint32_t driver_version,
                               const struct toolchain **toolchain, gpurtc_error **error);
+/* For a request that is linked (the rdc mode, or a target such as 86(80)): replaces `*toolchain` by
+ * one whose digest covers the linker's build too. */
+gpurtc_status compiler_add_linker(const struct toolchain **toolchain, gpurtc_error **error);
 /* Replaces the `all` and `all-major` flags by what the back end's compiler says it supports. */
 gpurtc_status compiler_expand_targets(gpurtc_backend backend, struct target_list *list,
                                       gpurtc_error **error);
 /* Appends the header folders of the installed toolkits. */
 void compiler_header_folders(struct arena *arena, struct strings *folders);
+
+/* `what` is "NVRTC 13.0", "nvFatbin", "headers"..., or NULL for a path that was tried in vain.
+ * `problem` is NULL if it is usable. */
+typedef void compiler_visitor(void *user, const char *what, const char *path, const char *problem);
+/* Reports every place where the back end's compiler could be, and what goes with each one found. */
+void compiler_survey(gpurtc_backend backend, compiler_visitor *visit, void *user);
+/* Starts gpurtc-worker and checks its version. `*path` lasts until the next call. */
+gpurtc_status compiler_check_worker(const char **path, gpurtc_error **error);
 
 /* All of it must last until the compilation is finished or cancelled. */
 struct compile_order {

@@ -1,1 +1,19 @@
-core_sources += files()
+core_sources += files(
+  'allowance.c',
+  'compilation.c',
+  'dump.c',
+  'hiprtc.c',
+  'inspect_elf.c',
+  'inspect_ptx.c',
+  'job.c',
+  'nvidia_link.c',
+  'nvrtc.c',
+  'opencl.c',
+  'perform.c',
+  'pool.c',
+  'protocol.c',
+  'scratch.c',
+  'select.c',
+  'survey.c',
+  'toolchain.c',
+)

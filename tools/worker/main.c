@@ -1,4 +1,6 @@
 /* gpurtc-worker: the process in which libgpurtc runs compilers and talks to the remote tier. */
+#include "compile.h"
+
 #include "remote.h"
 
 #include <argp.h>
@@ -40,5 +42,5 @@ int main(int count, char **arguments)
     argp_parse(&parser, count, arguments, 0, NULL, &role);
     if (role == 'r')
         return remote_serve();
-    return EXIT_USAGE;
+    return compile_serve();
 }

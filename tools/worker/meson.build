@@ -1,4 +1,4 @@
-worker_sources = files('main.c')
+worker_sources = files('compile.c', 'main.c')
 worker_dependencies = [core_dep]
 
 worker_sources += files('remote.c', 'remote_server.c')

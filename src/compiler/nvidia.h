@@ -1,0 +1,41 @@
+/* What nvrtc.c shares with the steps that follow it: linking, and wrapping in a fatbin. */
+#ifndef GPURTC_COMPILER_NVIDIA_H
+#define GPURTC_COMPILER_NVIDIA_H
+
+#include "compiler/backend.h"
+#include "vendor/nvrtc.h"
+
+enum {
+    ARCHITECTURE_LIMIT = 128
+};
+
+struct nvidia {
+    const char *path;
+    uint32_t version;
+    char name[32];
+    struct nvrtc_api nvrtc;
+    int architectures[ARCHITECTURE_LIMIT]; /* ascending */
+    int architecture_count;
+    struct digest precompiled; /* what the precompiled header on disk was made from */
+
+    bool has_fatbin;
+    struct nvfatbin_api fatbin;
+    bool has_linker;
+    struct nvjitlink_api linker;
+};
+
+/* What NVRTC made of one source. */
+struct piece {
+    const char *name;
+    nvJitLinkInputType type;
+    struct view code;
+};
+
+gpurtc_status nvidia_open_linker(struct nvidia *nvidia, gpurtc_error **error);
+/* Links the pieces and the rendering's prebuilt files into job->code. */
+gpurtc_status nvidia_link(struct nvidia *nvidia, struct job *job, const struct piece *pieces,
+                          size_t count, gpurtc_error **error);
+/* Replaces job->code by a fatbin that holds it. Leaves it as it is if that cannot be done. */
+void nvidia_wrap(struct nvidia *nvidia, struct job *job);
+
+#endif

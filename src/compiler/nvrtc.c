@@ -1,0 +1,342 @@
+/* Compiling CUDA with NVRTC. */
+#include "compiler/nvidia.h"
+
+#include "compiler/scratch.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Below this many bytes of headers, making a precompiled header costs more than it saves. */
+enum {
+    HEAVY_HEADERS_SIZE = 512 << 10
+};
+
+static const struct {
+    const char *option;
+    uint32_t since;
+} standing_options[] = {
+    /* Else it looks on disk for a header that the bundle lacks, which no key covers. */
+    {"--no-source-include", VERSION_OF(12, 2)},
+    /* Its own cache would duplicate ours, and starts the driver. */
+    {"--no-cache", VERSION_OF(12, 9)},
+};
+
+typedef nvrtcResult size_getter(nvrtcProgram, size_t *);
+typedef nvrtcResult bytes_getter(nvrtcProgram, char *);
+
+static gpurtc_status open_nvrtc(void *state, const struct toolchain *toolchain,
+                                gpurtc_error **error)
+{
+    struct nvidia *nvidia = state;
+    const struct nvrtc_api *api = &nvidia->nvrtc;
+    if (nvrtc_open(toolchain->path, &nvidia->nvrtc, error))
+        return GPURTC_ERROR_NO_COMPILER;
+    int major, minor, count;
+    if (api->nvrtcVersion(&major, &minor) || api->nvrtcGetNumSupportedArchs(&count) || count < 1 ||
+        count > ARCHITECTURE_LIMIT || api->nvrtcGetSupportedArchs(nvidia->architectures))
+        return FAIL(error, GPURTC_ERROR_NO_COMPILER, "%s does not say what it supports",
+                    toolchain->path);
+    nvidia->path = toolchain->path;
+    nvidia->architecture_count = count;
+    nvidia->version = VERSION_OF((unsigned)major, (unsigned)minor);
+    snprintf(nvidia->name, sizeof nvidia->name, "NVRTC %d.%d", major, minor);
+
+    /* NVRTC asks the loader for its builtins by name, which fails off the loader's path. */
+    char path[PATH_MAX];
+    if (toolchain_companion(nvidia->path, nvidia->version, COMPANION_BUILTINS, path))
+        dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+    nvidia->has_fatbin =
+        toolchain_companion(nvidia->path, nvidia->version, COMPANION_NVFATBIN, path) &&
+        !nvfatbin_open(path, &nvidia->fatbin, NULL);
+    return GPURTC_OK;
+}
+
+static void list_targets(void *state, bool is_all, struct target_list *list)
+{
+    const struct nvidia *nvidia = state;
+    unsigned newest = 0;
+    for (int i = 0; i < nvidia->architecture_count; i++) {
+        unsigned number = (unsigned)nvidia->architectures[i];
+        if (!is_all && newest && number / 10 == newest / 10)
+            continue;
+        struct target target = target_cuda(newest = number, 0, false);
+        target_list_add(list, &target);
+    }
+    struct target ptx = target_cuda(newest, 0, true);
+    target_list_add(list, &ptx);
+}
+
+/* The newest supported architecture that is not past `number`, or 0. */
+static unsigned supported_up_to(const struct nvidia *nvidia, unsigned number)
+{
+    unsigned found = 0;
+    for (int i = 0; i < nvidia->architecture_count; i++)
+        if ((unsigned)nvidia->architectures[i] <= number)
+            found = (unsigned)nvidia->architectures[i];
+    return found;
+}
+
+static gpurtc_status settle_target(const struct nvidia *nvidia, struct job *job,
+                                   gpurtc_error **error)
+{
+    const struct target *target = &job->request->target;
+    unsigned known = supported_up_to(nvidia, target->number);
+    if (!known || (target->through_number && !supported_up_to(nvidia, target->through_number)))
+        return toolchain_refuse_old(target, nvidia->name, (unsigned)nvidia->architectures[0],
+                                    error);
+    if (known == target->number)
+        return GPURTC_OK;
+    if (job->is_for_device) {
+        job->binary.target = target_cuda(known, 0, true);
+        job->binary.warning = arena_format(
+            &job->arena,
+            "%s does not know %s, so the driver compiles PTX for %s instead; a newer NVRTC gives "
+            "faster starts and code",
+            nvidia->name, target->name, job->binary.target.name);
+        return GPURTC_OK;
+    }
+    const char *choices = "";
+    for (int i = 0; i < nvidia->architecture_count; i++)
+        choices = arena_format(&job->arena, "%s sm_%d", choices, nvidia->architectures[i]);
+    error_set(error, GPURTC_ERROR_TARGET, "cannot compile for %s: %s supports only%s", target->name,
+              nvidia->name, choices);
+    error_remedy(error, "choose one of those, or point GPURTC_NVRTC_LIBRARY at another NVRTC");
+    return GPURTC_ERROR_TARGET;
+}
+
+static bool is_debugged(const struct request *request)
+{
+    return strings_contain(&request->options, "-G") ||
+           strings_contain(&request->options, "--device-debug");
+}
+
+/* What NVRTC is to make of each source. */
+static nvJitLinkInputType piece_type(const struct nvidia *nvidia, const struct job *job)
+{
+    const struct target *target = &job->binary.target;
+    if (job->request->choice.mode == GPURTC_MODE_RDC && nvidia->nvrtc.nvrtcGetLTOIR &&
+        !is_debugged(job->request))
+        return NVJITLINK_INPUT_LTOIR;
+    return target->is_ptx || target->through_number ? NVJITLINK_INPUT_PTX : NVJITLINK_INPUT_CUBIN;
+}
+
+static void make_command(const struct nvidia *nvidia, struct job *job, nvJitLinkInputType type)
+{
+    struct arena *arena = &job->arena;
+    const struct target *target = &job->binary.target;
+    job_start_command(job);
+    strings_add(arena, &job->command,
+                target->through_number
+                    ? arena_format(arena, "-arch=compute_%u", target->through_number)
+                    : arena_format(arena, "-arch=%s", target->name));
+    for (size_t i = 0; i < COUNT_OF(standing_options); i++)
+        if (nvidia->version >= standing_options[i].since)
+            strings_add(arena, &job->command, standing_options[i].option);
+    if (job->request->choice.mode == GPURTC_MODE_RDC)
+        strings_add(arena, &job->command, "-rdc=true");
+    if (type == NVJITLINK_INPUT_LTOIR)
+        strings_add(arena, &job->command, "-dlto");
+}
+
+static bool has_heavy_headers(const struct rendering *rendering)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < rendering->header_count; i++)
+        size += rendering->headers[i].text.size;
+    return size >= HEAVY_HEADERS_SIZE;
+}
+
+/* NVRTC does not notice that a header's text has changed, so the folder is named after all that
+ * went into the precompiled header. Each is large, and a worker keeps only its last. */
+static void use_precompiled_header(struct nvidia *nvidia, struct job *job)
+{
+    if (!job->scratch || !nvidia->nvrtc.nvrtcGetPCHCreateStatus || job->rendering->main_count > 1 ||
+        !has_heavy_headers(job->rendering))
+        return;
+    struct bytes inputs = {0};
+    put_digest(&inputs, &job->rendering->header_digest);
+    put_text(&inputs, job->rendering->mains->name);
+    put_strings(&inputs, &job->command);
+    struct digest digest = digest_of(bytes_view(&inputs));
+    bool is_whole = !inputs.failed;
+    bytes_free(&inputs);
+    if (!digest_equal(&digest, &nvidia->precompiled))
+        scratch_folder_remove(job->scratch);
+    nvidia->precompiled = digest;
+    char text[DIGEST_TEXT_SIZE];
+    const char *folder =
+        arena_format(&job->arena, "%s/%s", job->scratch, digest_text(&digest, text));
+    if (!is_whole || !scratch_folder_make(job->scratch) || !scratch_folder_make(folder))
+        return;
+    strings_add(&job->arena, &job->command, "--pch");
+    strings_add(&job->arena, &job->command, "--pch-messages=false");
+    strings_add(&job->arena, &job->command, arena_format(&job->arena, "--pch-dir=%s", folder));
+    job->has_kept_work = true;
+}
+
+/* If the precompiled header did not fit NVRTC's heap, it will the next time. */
+static void grow_header_heap(const struct nvrtc_api *api, nvrtcProgram program)
+{
+    size_t size;
+    if (api->nvrtcGetPCHCreateStatus(program) == NVRTC_ERROR_PCH_CREATE_HEAP_EXHAUSTED &&
+        !api->nvrtcGetPCHHeapSizeRequired(program, &size))
+        api->nvrtcSetPCHHeapSize(size + size / 4);
+}
+
+static struct view take(struct job *job, nvrtcProgram program, size_getter *get_size,
+                        bytes_getter *get)
+{
+    size_t size = 0;
+    get_size(program, &size);
+    char *data = arena_array(&job->arena, size + 1, 1);
+    return data && size && !get(program, data) ? (struct view){data, size} : (struct view){"", 0};
+}
+
+static struct view take_code(const struct nvrtc_api *api, struct job *job, nvrtcProgram program,
+                             nvJitLinkInputType type)
+{
+    if (type == NVJITLINK_INPUT_LTOIR)
+        return take(job, program, api->nvrtcGetLTOIRSize, api->nvrtcGetLTOIR);
+    if (type == NVJITLINK_INPUT_PTX)
+        return take(job, program, api->nvrtcGetPTXSize, api->nvrtcGetPTX);
+    return take(job, program, api->nvrtcGetCUBINSize, api->nvrtcGetCUBIN);
+}
+
+/* Compiles one source with those of the request's instances that `symbols` lacks and `wanted`
+ * marks, and fills in their symbols. */
+static nvrtcResult compile_source(const struct nvrtc_api *api, struct job *job,
+                                  const struct rendered_file *source, const bool *wanted,
+                                  const char **symbols, struct piece *piece)
+{
+    const struct strings *instances = &job->request->instances;
+    struct strings names, texts;
+    job_list_headers(job, &names, &texts);
+    nvrtcProgram program;
+    nvrtcResult result = api->nvrtcCreateProgram(&program, source->text.data, source->name,
+                                                 (int)texts.count, texts.items, names.items);
+    if (result)
+        return result;
+    for (size_t i = 0; i < instances->count; i++)
+        if (wanted[i])
+            api->nvrtcAddNameExpression(program, instances->items[i]);
+    result = api->nvrtcCompileProgram(program, (int)job->command.count, job->command.items);
+    bytes_append_text(
+        &job->log, take(job, program, api->nvrtcGetProgramLogSize, api->nvrtcGetProgramLog).data);
+    for (size_t i = 0; !result && i < instances->count; i++) {
+        const char *symbol;
+        if (wanted[i] && !api->nvrtcGetLoweredName(program, instances->items[i], &symbol))
+            symbols[i] = arena_text(&job->arena, symbol);
+    }
+    if (!result)
+        piece->code = take_code(api, job, program, piece->type);
+    if (job->has_kept_work)
+        grow_header_heap(api, program);
+    api->nvrtcDestroyProgram(&program);
+    return result;
+}
+
+/* Of several sources only some declare a given template. NVRTC quotes each expression that it
+ * cannot resolve, and those are left for the next source. False if there was none. */
+static bool drop_unknown_instances(const struct job *job, const char *log, bool *wanted)
+{
+    bool has_dropped = false;
+    const char *complaints = strstr(log, "__nv_name_map");
+    for (size_t i = 0; complaints && i < job->request->instances.count; i++) {
+        if (wanted[i] && strstr(complaints, job->request->instances.items[i])) {
+            wanted[i] = false;
+            has_dropped = true;
+        }
+    }
+    return has_dropped;
+}
+
+static nvrtcResult compile_piece(const struct nvrtc_api *api, struct job *job, size_t index,
+                                 bool *wanted, const char **symbols, struct piece *piece)
+{
+    const struct rendered_file *source = &job->rendering->mains[index];
+    bool is_last = index + 1 == job->rendering->main_count;
+    size_t logged = job->log.size;
+    for (size_t i = 0; i < job->request->instances.count; i++)
+        wanted[i] = !symbols[i];
+    for (;;) {
+        nvrtcResult result = compile_source(api, job, source, wanted, symbols, piece);
+        const char *log = bytes_text(&job->log) + logged;
+        if (result && job->has_kept_work && strstr(log, job->scratch)) {
+            /* The temporary folder is full or gone: go without the last three options. */
+            job->command.count -= 3;
+            job->has_kept_work = false;
+            scratch_folder_remove(job->scratch);
+        } else if (!result || is_last || !drop_unknown_instances(job, log, wanted)) {
+            return result;
+        }
+        bytes_truncate(&job->log, logged);
+    }
+}
+
+static gpurtc_status report(const struct nvidia *nvidia, const struct job *job, nvrtcResult result,
+                            gpurtc_error **error)
+{
+    if (result != NVRTC_ERROR_BUILTIN_OPERATION_FAILURE)
+        return job_fail(job, nvidia->nvrtc.nvrtcGetErrorString(result), error);
+    char builtins[PATH_MAX];
+    toolchain_companion(nvidia->path, nvidia->version, COMPANION_BUILTINS, builtins);
+    error_set(error, GPURTC_ERROR_NO_COMPILER,
+              "%s cannot load %s (tried beside %s, the loader's path and the toolkit's folders)",
+              nvidia->name, builtins, nvidia->path);
+    error_remedy(error, "copy that file from the same release into NVRTC's folder");
+    return GPURTC_ERROR_NO_COMPILER;
+}
+
+static gpurtc_status make_code(struct nvidia *nvidia, struct job *job, const char **symbols,
+                               gpurtc_error **error)
+{
+    size_t count = job->rendering->main_count;
+    bool is_linked =
+        job->request->choice.mode == GPURTC_MODE_RDC || job->binary.target.through_number;
+    if (is_linked && nvidia_open_linker(nvidia, error))
+        return GPURTC_ERROR_NO_COMPILER;
+    struct piece *pieces = arena_array(&job->arena, count, sizeof *pieces);
+    bool *wanted = arena_array(&job->arena, job->request->instances.count, sizeof *wanted);
+    if (!pieces || !wanted || !symbols)
+        return FAIL_MEMORY(error);
+    nvJitLinkInputType type = piece_type(nvidia, job);
+    make_command(nvidia, job, type);
+    use_precompiled_header(nvidia, job);
+    for (size_t i = 0; i < count; i++) {
+        pieces[i] = (struct piece){.name = job->rendering->mains[i].name, .type = type};
+        nvrtcResult result = compile_piece(&nvidia->nvrtc, job, i, wanted, symbols, &pieces[i]);
+        if (result)
+            return report(nvidia, job, result, error);
+    }
+    if (is_linked)
+        return nvidia_link(nvidia, job, pieces, count, error);
+    bytes_append(&job->code, pieces->code.data, pieces->code.size);
+    return GPURTC_OK;
+}
+
+static gpurtc_status compile(void *state, struct job *job, gpurtc_error **error)
+{
+    struct nvidia *nvidia = state;
+    const struct strings *instances = &job->request->instances;
+    const char **symbols = arena_array(&job->arena, instances->count, sizeof *symbols);
+    job->binary.compiler = nvidia->name;
+    job->binary.compiler_version = nvidia->version;
+    gpurtc_status status = settle_target(nvidia, job, error);
+    if (!status)
+        status = make_code(nvidia, job, symbols, error);
+    if (status)
+        return status;
+    inspect_cuda_code(job);
+    for (size_t i = 0; i < instances->count; i++)
+        job_name_instance(job, instances->items[i], symbols[i]);
+    nvidia_wrap(nvidia, job);
+    return GPURTC_OK;
+}
+
+const struct backend nvrtc_backend = {
+    .state_size = sizeof(struct nvidia),
+    .open = open_nvrtc,
+    .compile = compile,
+    .list_targets = list_targets,
+};

@@ -1,0 +1,159 @@
+#include "compiler/perform.h"
+
+#include "base/clock.h"
+#include "compiler/backend.h"
+
+#include <stdlib.h>
+
+static const struct backend *const backends[BACKEND_COUNT] = {
+    [GPURTC_BACKEND_CUDA] = &nvrtc_backend,
+    [GPURTC_BACKEND_HIP] = &hiprtc_backend,
+    [GPURTC_BACKEND_OPENCL] = &opencl_backend,
+};
+
+/* A compiler that is loaded. Those libraries cannot be unloaded safely, so it stays. */
+struct loaded {
+    struct loaded *next;
+    struct toolchain toolchain;
+    void *state;
+    struct arena arena;
+};
+
+static struct loaded *all_loaded;
+
+bool perform_needs_worker(gpurtc_backend backend)
+{
+    return backends[backend]->needs_worker;
+}
+
+static gpurtc_status open_compiler(struct loaded *loaded, gpurtc_error **error)
+{
+    const struct toolchain *toolchain = &loaded->toolchain;
+    gpurtc_error *reason = NULL;
+    if (!backends[toolchain->backend]->open(loaded->state, toolchain, &reason))
+        return GPURTC_OK;
+    error_set(error, GPURTC_ERROR_NO_COMPILER, "cannot load %s: %s", toolchain->name,
+              gpurtc_error_message(reason));
+    if (toolchain_families[toolchain->backend].remedy)
+        error_remedy(error, "%s", toolchain_families[toolchain->backend].remedy);
+    gpurtc_error_destroy(reason);
+    return GPURTC_ERROR_NO_COMPILER;
+}
+
+static gpurtc_status load(const struct toolchain *toolchain, void **state, gpurtc_error **error)
+{
+    for (struct loaded *loaded = all_loaded; loaded; loaded = loaded->next) {
+        *state = loaded->state;
+        if (digest_equal(&loaded->toolchain.digest, &toolchain->digest))
+            return GPURTC_OK;
+    }
+    struct arena arena = {0};
+    struct loaded made = {.next = all_loaded, .toolchain = *toolchain};
+    made.toolchain.name = arena_text(&arena, toolchain->name);
+    made.toolchain.path = arena_text(&arena, toolchain->path);
+    made.state = *state = arena_array(&arena, 1, backends[toolchain->backend]->state_size);
+    struct loaded *kept = arena_array(&arena, 1, sizeof *kept);
+    gpurtc_status status = !kept || arena.failed ? FAIL_MEMORY(error) : open_compiler(&made, error);
+    if (status) {
+        arena_free(&arena);
+        return status;
+    }
+    made.arena = arena;
+    *kept = made;
+    all_loaded = kept;
+    return GPURTC_OK;
+}
+
+static void encode(struct job *job, double started, struct bytes *out)
+{
+    const struct rendering *rendering = job->rendering;
+    struct binary *binary = &job->binary;
+    binary->log = bytes_text(&job->log);
+    binary->code = bytes_view(&job->code);
+    binary->created = (uint64_t)time(NULL);
+    binary->compile_milliseconds = (uint32_t)(clock_milliseconds() - started);
+    binary->files = arena_array(&job->arena, rendering->manifest_count, sizeof *binary->files);
+    for (size_t i = 0; binary->files && i < rendering->manifest_count; i++)
+        binary->files[binary->file_count++] = (struct binary_file){
+            rendering->manifest[i].name, checksum_of(rendering->manifest[i].text)};
+    binary_encode(binary, out);
+}
+
+static gpurtc_status compile(const struct order *order, void *state, const struct bundle *bundle,
+                             struct bundle_files **files, struct job *job, struct bytes *out,
+                             gpurtc_error **error)
+{
+    double started = clock_milliseconds();
+    struct rendering rendering;
+    gpurtc_status status = *files ? GPURTC_OK : bundle_unpack(bundle, files, error);
+    if (!status)
+        status = bundle_render(bundle, *files, &order->request.choice, &rendering, error);
+    if (status)
+        return status;
+    job->rendering = &rendering;
+    dump_inputs(job);
+    status = backends[order->toolchain.backend]->compile(state, job, error);
+    dump_outputs(job);
+    if (!status)
+        encode(job, started, out);
+    if (!status && (job->arena.failed || job->log.failed || job->code.failed))
+        status = FAIL_MEMORY(error);
+    job->rendering = NULL;
+    rendering_free(&rendering);
+    return status;
+}
+
+static void list_targets(const struct order *order, void *state, struct bytes *out)
+{
+    const struct backend *backend = backends[order->toolchain.backend];
+    struct target_list *list = calloc(1, sizeof *list);
+    out->failed = !list;
+    if (list && backend->list_targets)
+        backend->list_targets(state, order->kind == ORDER_LIST_ALL, list);
+    for (size_t i = 0; list && i < list->count; i++)
+        target_put(out, &list->items[i]);
+    free(list);
+}
+
+static struct job job_for(const struct order *order)
+{
+    return (struct job){
+        .request = &order->request,
+        .is_for_device = order->kind == ORDER_COMPILE_FOR_DEVICE,
+        .scratch = order->scratch,
+        .binary = {.request = order->request,
+                   .target = order->request.target,
+                   .compiler = order->toolchain.name,
+                   .compiler_version = order->toolchain.version,
+                   .warning = ""},
+    };
+}
+
+bool perform(const struct order *order, const struct bundle *bundle, struct bundle_files **files,
+             struct bytes *reply)
+{
+    struct job job = job_for(order);
+    struct bytes result = {0};
+    gpurtc_error *error = NULL;
+    void *state;
+    gpurtc_status status = load(&order->toolchain, &state, &error);
+    if (!status && order_is_compile(order))
+        status = compile(order, state, bundle, files, &job, &result, &error);
+    else if (!status)
+        list_targets(order, state, &result);
+    if (!status && result.failed)
+        status = FAIL_MEMORY(&error);
+    reply_put(reply, &(struct reply){.status = status,
+                                     .cause = gpurtc_error_cause(error),
+                                     .remedy = gpurtc_error_remedy(error),
+                                     .log = status ? bytes_text(&job.log) : "",
+                                     .notice = job.notice,
+                                     .has_kept_work = job.has_kept_work,
+                                     .result = bytes_view(&result)});
+    gpurtc_error_destroy(error);
+    bytes_free(&result);
+    bytes_free(&job.log);
+    bytes_free(&job.code);
+    arena_free(&job.arena);
+    return job.has_kept_work;
+}

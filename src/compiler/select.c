@@ -1,0 +1,247 @@
+/* Choosing among the installed compilers. */
+#include "compiler/toolchain.h"
+
+#include "base/log.h"
+#include "base/settings.h"
+#include "vendor/identity.h"
+#include "vendor/search.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+struct selection {
+    const struct target *target;
+    uint32_t driver_version;
+    const struct series *series; /* the one being looked for */
+    struct arena arena;
+    struct toolchain best; /* has no name until one is found */
+    struct bytes *tried;   /* NULL while success is still hoped for */
+};
+
+/* An answer that stands for the life of the process. */
+struct choice {
+    struct choice *next;
+    struct digest question;
+    struct toolchain toolchain;
+    struct arena arena;
+};
+
+static _Atomic(struct choice *) choices;
+
+static unsigned least_number(uint32_t version)
+{
+    for (const struct series *series = toolchain_series; series->file; series++)
+        if (series->backend == GPURTC_BACKEND_CUDA && series->major == VERSION_MAJOR(version))
+            return series->least_number;
+    return 0;
+}
+
+static bool is_too_old(const struct target *target, unsigned least)
+{
+    unsigned number = target->through_number ? target->through_number : target->number;
+    return number && number < least;
+}
+
+static bool is_past_driver(const struct selection *selection, unsigned major)
+{
+    return selection->driver_version && major > VERSION_MAJOR(selection->driver_version);
+}
+
+static bool consider(void *user, const char *path)
+{
+    struct selection *selection = user;
+    if (selection->tried && !strstr(bytes_text(selection->tried), path))
+        bytes_format(selection->tried, "tried %s\n", path);
+    struct toolchain found;
+    if (toolchain_identify(selection->series->backend, path, selection->series, &selection->arena,
+                           &found) != 0)
+        return true;
+    if (!selection->best.name || found.version > selection->best.version)
+        selection->best = found;
+    /* One as new as the driver ends the search, which keeps the usual warm start short. */
+    return !selection->driver_version || found.version < selection->driver_version;
+}
+
+/* Takes the newest of the first series that is installed. */
+static bool search(struct selection *selection, bool takes_any)
+{
+    gpurtc_backend backend = selection->target->backend;
+    for (const struct series *series = toolchain_series; series->file; series++) {
+        if (series->backend != backend ||
+            (!takes_any && (is_past_driver(selection, series->major) ||
+                            is_too_old(selection->target, series->least_number))))
+            continue;
+        selection->series = series;
+        /* Listing folders for a series that may not exist yet would slow every start. */
+        bool is_future = series == toolchain_series || series[-1].backend != backend;
+        bool is_expected = !is_future || VERSION_MAJOR(selection->driver_version) == series->major;
+        search_library(backend, SEARCH_NEAR, series->file, consider, selection);
+        if (!selection->best.name && is_expected)
+            search_library(backend, SEARCH_FAR, series->file, consider, selection);
+        if (selection->best.name)
+            return true;
+    }
+    return false;
+}
+
+static gpurtc_status check_fit(const struct selection *selection, gpurtc_error **error)
+{
+    const struct toolchain *best = &selection->best;
+    const struct family *family = &toolchain_families[best->backend];
+    uint32_t driver = selection->driver_version;
+    if (is_too_old(selection->target, least_number(best->version)))
+        return toolchain_refuse_old(selection->target, best->name, least_number(best->version),
+                                    error);
+    if (!is_past_driver(selection, VERSION_MAJOR(best->version)))
+        return GPURTC_OK;
+    error_set(error, GPURTC_ERROR_NO_COMPILER,
+              "%s (%s) makes code that this driver, which supports version %u.%u, cannot load",
+              best->name, best->path, VERSION_MAJOR(driver), VERSION_MINOR(driver));
+    error_remedy(error, "upgrade the driver, or point %s at %s %u", family->variable,
+                 family->compiler, VERSION_MAJOR(driver));
+    return GPURTC_ERROR_NO_COMPILER;
+}
+
+/* Searches again for any compiler at all, to say why none would do. */
+static gpurtc_status explain_failure(struct selection *selection, gpurtc_error **error)
+{
+    const struct family *family = &toolchain_families[selection->target->backend];
+    struct bytes tried = {0};
+    selection->tried = &tried;
+    search(selection, false);
+    selection->tried = NULL;
+    gpurtc_status status = GPURTC_ERROR_NO_COMPILER;
+    if (search(selection, true)) {
+        status = check_fit(selection, error);
+    } else {
+        error_set(error, status,
+                  "cannot find %s on the loader's path, in the toolkit's folders, a conda prefix "
+                  "or a Python package",
+                  family->compiler);
+        error_remedy(error, "%s", family->remedy);
+    }
+    if (status)
+        error_log(error, bytes_text(&tried));
+    bytes_free(&tried);
+    return status;
+}
+
+/* An OpenCL compiler belongs to its device, whose driver version is part of the target. */
+static gpurtc_status choose_opencl(struct selection *selection, gpurtc_error **error)
+{
+    const char *identity = selection->target->identity;
+    if (!*identity) {
+        error_set(error, GPURTC_ERROR_TARGET, "OpenCL code can only be compiled for a device");
+        error_remedy(error, "run this on a machine that has the device");
+        return GPURTC_ERROR_TARGET;
+    }
+    const char *driver = strrchr(identity, '\n');
+    selection->best = (struct toolchain){
+        .backend = GPURTC_BACKEND_OPENCL,
+        .name = arena_format(&selection->arena, "%.*s %s", (int)strcspn(identity, "\n"), identity,
+                             driver ? driver + 1 : ""),
+        .path = "",
+        .digest = digest_of((struct view){identity, strlen(identity)}),
+    };
+    return GPURTC_OK;
+}
+
+static gpurtc_status choose(struct selection *selection, gpurtc_error **error)
+{
+    gpurtc_backend backend = selection->target->backend;
+    if (!toolchain_families[backend].is_built)
+        return FAIL(error, GPURTC_ERROR_NO_COMPILER, "this libgpurtc was built without %s",
+                    gpurtc_backend_name(backend));
+    if (backend == GPURTC_BACKEND_OPENCL)
+        return choose_opencl(selection, error);
+    if (!toolchain_named(backend))
+        return search(selection, false) ? GPURTC_OK : explain_failure(selection, error);
+    gpurtc_status status =
+        toolchain_identify_named(backend, &selection->arena, &selection->best, error);
+    /* The versions of hipRTC and of HIP's runtime need not match, so the user's word stands. */
+    return status || backend == GPURTC_BACKEND_HIP ? status : check_fit(selection, error);
+}
+
+static const struct toolchain *recall(const struct digest *question)
+{
+    for (const struct choice *choice = choices; choice; choice = choice->next)
+        if (digest_equal(&choice->question, question))
+            return &choice->toolchain;
+    return NULL;
+}
+
+/* Takes over `arena`. Threads that race each add their own copy of the same answer. */
+static gpurtc_status remember(const struct digest *question, const struct toolchain *answer,
+                              struct arena *arena, const struct toolchain **toolchain,
+                              gpurtc_error **error)
+{
+    struct choice *choice = arena_array(arena, 1, sizeof *choice);
+    if (!choice || arena->failed)
+        return FAIL_MEMORY(error);
+    *choice = (struct choice){choices, *question, *answer, *arena};
+    *arena = (struct arena){0};
+    while (!atomic_compare_exchange_weak(&choices, &choice->next, choice))
+        continue;
+    *toolchain = &choice->toolchain;
+    return GPURTC_OK;
+}
+
+static bool pose_question(const struct target *target, uint32_t driver_version,
+                          struct digest *question)
+{
+    const struct settings *settings = settings_get();
+    const char *inputs[] = {target->name,           target->identity,
+                            settings->cuda_home,    settings->rocm_path,
+                            settings->conda_prefix, toolchain_named(target->backend)};
+    struct bytes text = {0};
+    put_u32(&text, target->backend);
+    put_u32(&text, driver_version);
+    for (size_t i = 0; i < COUNT_OF(inputs); i++)
+        put_text(&text, inputs[i]);
+    *question = digest_of(bytes_view(&text));
+    bool is_whole = !text.failed;
+    bytes_free(&text);
+    return is_whole;
+}
+
+gpurtc_status compiler_select(const struct target *target, uint32_t driver_version,
+                              const struct toolchain **toolchain, gpurtc_error **error)
+{
+    struct digest question;
+    if (!pose_question(target, driver_version, &question))
+        return FAIL_MEMORY(error);
+    *toolchain = recall(&question);
+    if (*toolchain)
+        return GPURTC_OK;
+    struct selection selection = {.target = target, .driver_version = driver_version};
+    gpurtc_status status = choose(&selection, error);
+    if (!status)
+        status = remember(&question, &selection.best, &selection.arena, toolchain, error);
+    if (!status)
+        log_debug("compiler for %s: %s %s", target->name, selection.best.name, selection.best.path);
+    arena_free(&selection.arena);
+    return status;
+}
+
+gpurtc_status compiler_add_linker(const struct toolchain **toolchain, gpurtc_error **error)
+{
+    struct toolchain linked = **toolchain;
+    char path[PATH_MAX];
+    if (linked.backend != GPURTC_BACKEND_CUDA ||
+        !toolchain_companion(linked.path, linked.version, COMPANION_NVJITLINK, path))
+        return GPURTC_OK;
+    struct bytes builds = {0};
+    put_digest(&builds, &linked.digest);
+    identity_read(path, &builds);
+    linked.digest = digest_of(bytes_view(&builds));
+    struct arena arena = {.failed = builds.failed};
+    bytes_free(&builds);
+    const struct toolchain *known = recall(&linked.digest);
+    gpurtc_status status = GPURTC_OK;
+    if (known)
+        *toolchain = known;
+    else
+        status = remember(&linked.digest, &linked, &arena, toolchain, error);
+    arena_free(&arena);
+    return status;
+}
