@@ -1,0 +1,81 @@
+/* What the files of the stand-in driver share. */
+#ifndef GPURTC_TESTS_STANDIN_INTERNAL_H
+#define GPURTC_TESTS_STANDIN_INTERNAL_H
+
+#include "standin.h"
+#include "vendor/cuda.h"
+
+/* The definitions must match the library's declarations, which another test compares with cuda.h. */
+#define DECLARE_COMMON(need, name, cuda_name, hip_name, parameters) \
+    driver_result cuda_name parameters;
+#define DECLARE_OWN(need, result, name, parameters) result name parameters;
+DRIVER_FUNCTIONS(DECLARE_COMMON)
+CUDA_FUNCTIONS(DECLARE_OWN)
+
+#pragma GCC visibility push(hidden)
+
+struct context {
+    int device;
+    _Atomic int references;
+};
+
+/* Every handle starts with this. */
+struct object {
+    struct context *context;
+};
+
+/* A launch if `launch` is set, else a copy, or a fill if there is no `from`. */
+struct work {
+    struct work *next;
+    void *to;
+    const void *from;
+    int byte;
+    size_t size;
+    struct standin_launch *launch;
+};
+
+/* Each counts the call and returns why it may not go on: an injected failure, then no current
+ * context, then a handle (unless NULL) of another context, then a capture that forbids the call. */
+driver_result begin(const char *call);
+driver_result begin_with(const char *call, const void *handle);
+driver_result begin_unsafe(const char *call, const void *handle);
+
+struct context *current_context(void);
+/* Zeroed, and of the current context. */
+void *object_create(size_t size);
+void object_destroy(void *object);
+
+/* Does the work now, or adds a copy of it to the stream's capture. */
+driver_result submit(const char *call, driver_stream stream, const struct work *work);
+
+enum {
+    PARAMETER_LIMIT = 64
+};
+
+struct symbol {
+    struct object object;
+    struct symbol *next;
+    char *name;
+    void *storage; /* a variable's; NULL for a kernel */
+    size_t size;
+    int max_threads, shared_bytes;
+    _Atomic int dynamic_limit;
+    struct {
+        unsigned offset, size;
+    } parameters[PARAMETER_LIMIT];
+};
+
+struct code {
+    int architecture; /* 0 for AMD's, which any device takes */
+    int version;      /* of the toolkit that made it */
+    bool is_ptx;
+    struct symbol *symbols;
+};
+
+/* Reads a cubin, PTX, an AMD code object, or the first image of an uncompressed fatbin. */
+bool code_read(const char *image, struct code *code);
+void code_free(struct code *code);
+
+#pragma GCC visibility pop
+
+#endif

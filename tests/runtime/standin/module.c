@@ -1,0 +1,173 @@
+/* The stand-in driver's modules and launches. */
+#include "internal.h"
+
+#include <string.h>
+
+struct module {
+    struct object object;
+    struct code code;
+};
+
+static driver_result check_code(const struct code *code)
+{
+    int device = standin()->architectures[current_context()->device], driver = standin()->version;
+    if (code->is_ptx && code->version > driver)
+        return CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
+    if (code->version / 1000 > driver / 1000)
+        return DRIVER_INVALID_IMAGE;
+    bool is_portable = code->is_ptx || !code->architecture;
+    if (code->architecture > device || (!is_portable && code->architecture / 10 != device / 10))
+        return DRIVER_NO_BINARY;
+    return 0;
+}
+
+driver_result cuModuleLoadDataEx(driver_module *handle, const void *image, unsigned count,
+                                 unsigned *options, void **values)
+{
+    (void)count, (void)options, (void)values;
+    struct code code = {0};
+    driver_result result = begin_unsafe(__func__, NULL);
+    if (!result)
+        result = code_read(image, &code) ? check_code(&code) : DRIVER_INVALID_IMAGE;
+    if (result) {
+        code_free(&code);
+        return result;
+    }
+    struct module *module = *handle = object_create(sizeof *module);
+    module->code = code;
+    standin()->module_loads++;
+    standin()->loaded_architecture = code.architecture;
+    standin()->loaded_ptx = code.is_ptx;
+    return 0;
+}
+
+driver_result cuModuleUnload(driver_module handle)
+{
+    struct module *module = handle;
+    driver_result result = begin_unsafe(__func__, module);
+    if (!result) {
+        code_free(&module->code);
+        object_destroy(module);
+    }
+    return result;
+}
+
+static driver_result find(const char *call, const struct module *module, const char *name,
+                          bool is_variable, struct symbol **found)
+{
+    driver_result result = begin_unsafe(call, module);
+    if (result)
+        return result;
+    for (*found = module->code.symbols; *found; *found = (*found)->next)
+        if (strcmp((*found)->name, name) == 0 && is_variable == ((*found)->storage != NULL))
+            return 0;
+    return DRIVER_NOT_FOUND;
+}
+
+driver_result cuModuleGetFunction(driver_function *function, driver_module module, const char *name)
+{
+    struct symbol *symbol = NULL;
+    driver_result result = find(__func__, module, name, false, &symbol);
+    *function = symbol;
+    return result;
+}
+
+driver_result cuModuleGetGlobal_v2(driver_address *address, size_t *size, driver_module module,
+                                   const char *name)
+{
+    struct symbol *symbol = NULL;
+    driver_result result = find(__func__, module, name, true, &symbol);
+    if (symbol) {
+        *address = symbol->storage;
+        *size = symbol->size;
+    }
+    return result;
+}
+
+driver_result cuFuncGetAttribute(int *value, unsigned which, driver_function function)
+{
+    const struct symbol *kernel = function;
+    const int values[] = {
+        [DRIVER_FUNCTION_MAX_THREADS] = kernel->max_threads,
+        [DRIVER_FUNCTION_SHARED] = kernel->shared_bytes,
+        [DRIVER_FUNCTION_REGISTERS] = 32,
+        [DRIVER_FUNCTION_DYNAMIC_SHARED] = kernel->dynamic_limit,
+    };
+    if (which >= COUNT_OF(values))
+        return DRIVER_INVALID_VALUE;
+    *value = values[which];
+    return begin_with(__func__, kernel);
+}
+
+driver_result cuFuncSetAttribute(driver_function function, unsigned which, int value)
+{
+    struct symbol *kernel = function;
+    driver_result result = begin_with(__func__, kernel);
+    if (result || which != DRIVER_FUNCTION_DYNAMIC_SHARED ||
+        value > STANDIN_MAX_SHARED - kernel->shared_bytes)
+        return result ? result : DRIVER_INVALID_VALUE;
+    kernel->dynamic_limit = value;
+    standin()->shared_limit_changes++;
+    return 0;
+}
+
+driver_result cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, driver_function function,
+                                                          int threads, size_t shared_bytes)
+{
+    const struct symbol *kernel = function;
+    bool fits = threads <= kernel->max_threads && shared_bytes <= (size_t)kernel->dynamic_limit;
+    *blocks = fits ? STANDIN_BLOCKS_AT_ONCE : 0;
+    return begin_with(__func__, kernel);
+}
+
+driver_result cuOccupancyMaxPotentialBlockSize(int *blocks, int *threads, driver_function function,
+                                               size_t (*shared_for)(int), size_t shared_bytes,
+                                               int limit)
+{
+    (void)shared_for, (void)limit;
+    const struct symbol *kernel = function;
+    *blocks = STANDIN_MULTIPROCESSORS * STANDIN_BLOCKS_AT_ONCE;
+    *threads = shared_bytes <= (size_t)kernel->dynamic_limit ? kernel->max_threads : 0;
+    return begin_with(__func__, kernel);
+}
+
+static driver_result launch_kernel(const char *call, const struct symbol *kernel,
+                                   struct standin_launch *launch, driver_stream stream,
+                                   void **values)
+{
+    const unsigned *grid = launch->grid, *block = launch->block;
+    uint64_t blocks = (uint64_t)grid[0] * grid[1] * grid[2];
+    uint64_t threads = (uint64_t)block[0] * block[1] * block[2];
+    if (kernel->object.context != current_context())
+        return current_context() ? DRIVER_INVALID_HANDLE : DRIVER_INVALID_CONTEXT;
+    if (!blocks || grid[1] > 65535 || grid[2] > 65535 || !threads || block[2] > 64 ||
+        threads > (unsigned)kernel->max_threads ||
+        launch->shared_bytes > (unsigned)kernel->dynamic_limit)
+        return DRIVER_INVALID_VALUE;
+    if (launch->is_cooperative && blocks > STANDIN_MULTIPROCESSORS * STANDIN_BLOCKS_AT_ONCE)
+        return DRIVER_GRID_TOO_LARGE;
+
+    launch->symbol = kernel->name;
+    launch->device = kernel->object.context->device;
+    for (size_t i = 0; i < PARAMETER_LIMIT && kernel->parameters[i].size; i++)
+        memcpy(launch->parameters + kernel->parameters[i].offset, values[i],
+               kernel->parameters[i].size);
+    return submit(call, stream, &(struct work){.launch = launch});
+}
+
+driver_result cuLaunchKernel(driver_function function, unsigned grid_x, unsigned grid_y,
+                             unsigned grid_z, unsigned x, unsigned y, unsigned z, unsigned shared,
+                             driver_stream stream, void **values, void **extra)
+{
+    struct standin_launch launch = {.grid = {grid_x, grid_y, grid_z}, {x, y, z}, shared};
+    return extra ? DRIVER_NOT_SUPPORTED
+                 : launch_kernel(__func__, function, &launch, stream, values);
+}
+
+driver_result cuLaunchCooperativeKernel(driver_function function, unsigned grid_x, unsigned grid_y,
+                                        unsigned grid_z, unsigned x, unsigned y, unsigned z,
+                                        unsigned shared, driver_stream stream, void **values)
+{
+    struct standin_launch launch = {.grid = {grid_x, grid_y, grid_z}, {x, y, z}, shared, true};
+    return launch_kernel(__func__, function, &launch, stream, values);
+}
