@@ -37,7 +37,8 @@ static gpurtc_status make_recipe(const gpurtc_source_desc *desc, struct arena *a
                                      .include_folders = options.include_folders,
                                      .forced_includes = options.forced_includes,
                                      .definitions = options.definitions,
-                                     .math = options.math};
+                                     .math = options.math,
+                                     .mode = options.mode};
     compiler_header_folders(arena, &recipe->vendor_folders);
     options_make_commands(arena, &options, recipe->commands);
     return arena->failed ? FAIL_MEMORY(error) : GPURTC_OK;

@@ -1,2 +1,3 @@
 core_sources += files()
 core_sources += files('device.c', 'memory.c', 'stream.c')
+core_sources += files('bundle.c', 'kernel.c', 'program.c')

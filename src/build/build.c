@@ -1,6 +1,7 @@
 /* One thread drives all of a build's compiles, so leases need no thread to keep them alive. */
 #include "build/build.h"
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/settings.h"
 #include "build/explain.h"
@@ -13,6 +14,7 @@
 enum {
     FIRST_PAUSE_MILLISECONDS = 5,
     LONGEST_PAUSE_MILLISECONDS = 80,
+    FULL_POOL_MILLISECONDS = 250,
     LABEL_SIZE = 160
 };
 
@@ -33,7 +35,9 @@ struct run {
     size_t count;
     size_t open;
     const struct build_job *failed; /* the first */
-    bool is_full;                   /* no worker was free at the last try */
+    size_t busy;                    /* compiles that are running */
+    size_t room;                    /* ...and that were, when a worker was last refused */
+    double refused_at;              /* 0 if none has been */
 };
 
 static void report(const struct build_job *job)
@@ -105,14 +109,24 @@ static void forbid(struct build_job *job)
               request_describe(job->request, label, sizeof label), job->request->target.name);
 }
 
+static gpurtc_status find_toolchain(const struct build *build, const struct request *request,
+                                    const struct toolchain **toolchain, gpurtc_error **error)
+{
+    gpurtc_status status =
+        compiler_select(&request->target, build->driver_version, toolchain, error);
+    if (!status && (request->choice.mode == GPURTC_MODE_RDC || request->target.through_number))
+        status = compiler_add_linker(toolchain, error);
+    return status;
+}
+
 static void select_toolchain(struct run *run, size_t index)
 {
     struct build_job *job = &run->jobs[index];
     struct task *task = &run->tasks[index];
-    if (index && target_equal(&job[-1].request->target, &job->request->target))
+    if (index && target_equal(&job[-1].request->target, &job->request->target) &&
+        job[-1].request->choice.mode == job->request->choice.mode)
         task->toolchain = task[-1].toolchain;
-    if (!task->toolchain && compiler_select(&job->request->target, run->build->driver_version,
-                                            &task->toolchain, &job->error))
+    if (!task->toolchain && find_toolchain(run->build, job->request, &task->toolchain, &job->error))
         task->toolchain = NULL;
     if (task->toolchain)
         job->key.toolchain = task->toolchain->digest;
@@ -201,10 +215,12 @@ static void start(struct run *run, size_t index)
         run->running[index] = NULL;
         finish_without_compiler(run, index);
     } else if (run->running[index]) {
+        run->busy++;
         log_miss(run, index);
     } else {
         /* Let another process have it in the meantime. */
-        run->is_full = true;
+        run->room = run->busy;
+        run->refused_at = clock_milliseconds();
         lease_release(task->lease);
         task->lease = NULL;
     }
@@ -216,10 +232,17 @@ static bool should_stop(const struct run *run)
     return (run->failed && !build->keeps_going) || (build->is_abandoned && *build->is_abandoned);
 }
 
+/* A lease that is taken only to be given back costs a file, and makes others pass over the key. */
+static bool is_full(const struct run *run)
+{
+    double patience = run->room ? FULL_POOL_MILLISECONDS : LONGEST_PAUSE_MILLISECONDS / 2.0;
+    return run->refused_at && run->busy >= run->room &&
+           clock_milliseconds() - run->refused_at < patience;
+}
+
 static void start_all_possible(struct run *run)
 {
-    run->is_full = false;
-    for (size_t i = 0; i < run->count && !run->is_full && !should_stop(run); i++)
+    for (size_t i = 0; i < run->count && !should_stop(run) && !is_full(run); i++)
         if (!run->tasks[i].is_done && !run->running[i] && claim(run, i))
             start(run, i);
 }
@@ -230,6 +253,7 @@ static void collect(struct run *run, size_t index)
     struct stored made = {.key = job->key};
     gpurtc_status status = compilation_finish(run->running[index], &made.storage, &job->error);
     run->running[index] = NULL;
+    run->busy--;
     made.value = bytes_view(&made.storage);
     if (status)
         bytes_free(&made.storage);

@@ -1,1 +1,1 @@
-core_sources += files()
+core_sources += files('build.c', 'difference.c', 'explain.c', 'lookup.c', 'record.c')

@@ -105,7 +105,7 @@ static gpurtc_status choose_shape(gpurtc_kernel *kernel, const gpurtc_launch *la
                                   struct launch_shape *shape, gpurtc_error **error)
 {
     const gpurtc_device *device = kernel->device;
-    if (launch->stream && launch->stream->device != device)
+    if (launch->stream && !device_is_same(launch->stream->device, device))
         return FAIL(error, GPURTC_ERROR_ARGUMENT,
                     "the stream belongs to another gpurtc_device than the kernel %s",
                     kernel->code->name);

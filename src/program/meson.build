@@ -1,1 +1,11 @@
-core_sources += files()
+core_sources += files(
+  'find.c',
+  'index.c',
+  'kernel.c',
+  'launch.c',
+  'owner.c',
+  'program.c',
+  'specialize.c',
+  'unit.c',
+  'variable.c',
+)
