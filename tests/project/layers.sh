@@ -11,7 +11,7 @@ src/base
 src/process   base
 src/vendor    base
 src/target    base
-src/bundle    base
+src/bundle    base target
 src/request   base target bundle
 src/binary    base target request
 src/store     base process
