@@ -2,9 +2,59 @@
 #include "common/tool.h"
 
 #include <errno.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+/* The temporaries that are open, for a program that is interrupted or exits early to remove. */
+static _Atomic(char *) temporaries[OUTPUT_LIMIT];
+
+static void remove_temporaries(void)
+{
+    for (size_t i = 0; i < OUTPUT_LIMIT; i++) {
+        const char *name = atomic_exchange(&temporaries[i], NULL);
+        if (name)
+            unlink(name);
+    }
+}
+
+static void end_by_signal(int number)
+{
+    remove_temporaries();
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+/* A signal that is ignored, as under nohup, stays so. */
+static void arrange_removal(void)
+{
+    static const int signals[] = {SIGHUP, SIGINT, SIGPIPE, SIGTERM};
+    static bool is_arranged;
+    if (is_arranged)
+        return;
+    is_arranged = true;
+    atexit(remove_temporaries);
+    for (size_t i = 0; i < sizeof signals / sizeof signals[0]; i++)
+        if (signal(signals[i], end_by_signal) == SIG_IGN)
+            signal(signals[i], SIG_IGN);
+}
+
+static void replace_temporary(char *old, char *new)
+{
+    for (size_t i = 0; i < OUTPUT_LIMIT; i++)
+        if (atomic_compare_exchange_strong(&temporaries[i], &(char *){old}, new))
+            return;
+}
+
+static void release(struct output *output)
+{
+    replace_temporary(output->temporary, NULL);
+    free(output->temporary);
+    free(output->path);
+    *output = (struct output){0};
+}
 
 static gpurtc_status fail(struct output *output, gpurtc_error **error)
 {
@@ -30,6 +80,8 @@ static FILE *open_temporary(struct output *output, mode_t mode)
         return NULL;
     }
     output->temporary = name;
+    arrange_removal();
+    replace_temporary(NULL, name);
     fchmod(descriptor, mode);
     return tool_need(fdopen(descriptor, "w"));
 }
@@ -65,9 +117,7 @@ gpurtc_status output_commit(struct output *output, gpurtc_error **error)
         return fail(output, error);
     if (output->temporary && rename(output->temporary, output->path) != 0)
         return fail(output, error);
-    free(output->temporary);
-    free(output->path);
-    *output = (struct output){0};
+    release(output);
     return GPURTC_OK;
 }
 
@@ -77,7 +127,5 @@ void output_discard(struct output *output)
         fclose(output->stream);
     if (output->temporary)
         unlink(output->temporary);
-    free(output->temporary);
-    free(output->path);
-    *output = (struct output){0};
+    release(output);
 }

@@ -5,6 +5,11 @@
 #include <gpurtc/gpurtc.h>
 #include <stdio.h>
 
+/* Up to this many that are open at once leave no temporary behind if the program is interrupted. */
+enum {
+    OUTPUT_LIMIT = 16
+};
+
 /* Starts as {0}. */
 struct output {
     FILE *stream;
