@@ -258,7 +258,7 @@ typedef enum gpurtc_verdict {
 typedef struct gpurtc_finding {
     size_t size;
     gpurtc_verdict verdict;
-    const char *section; /* "library", a back end's name, or "cache" */
+    const char *section; /* "library", a back end's name, "choice" or "cache" */
     const char *subject; /* "compiler", "device 0"... */
     const char *text;
     const char *remedy;

@@ -2,7 +2,7 @@
 
 #include "base/log.h"
 #include "compiler/compiler.h"
-#include "runtime/runtime.h"
+#include "runtime/device.h"
 
 struct choice {
     const struct bundle *bundle;
@@ -42,16 +42,17 @@ static bool is_new_enough(const struct bundle *bundle, const struct target *targ
     return true;
 }
 
-/* Returns how many devices there were. `error` gets the reason if the first cannot be opened. */
+/* Returns how many devices there were. With none, `error` may get the reason. */
 static size_t add_devices(const struct choice *choice, gpurtc_backend backend, gpurtc_error **error)
 {
-    size_t count = gpurtc_device_count(backend);
+    size_t count = 0;
+    device_count(backend, &count, error);
     size_t added = 0;
-    for (size_t index = 0; index < count || index == 0; index++) {
+    for (size_t index = 0; index < count; index++) {
         const gpurtc_device_desc desc = {
             .size = sizeof desc, .backend = backend, .choice = GPURTC_DEVICE_INDEX, .index = index};
         gpurtc_device *device = NULL;
-        if (gpurtc_device_open(&desc, &device, count <= 1 ? error : NULL) != GPURTC_OK)
+        if (gpurtc_device_open(&desc, &device, count == 1 ? error : NULL) != GPURTC_OK)
             continue;
         if (is_new_enough(choice->bundle, &device->target)) {
             add(choice, &(struct destination){device->target, true, device->driver_version});

@@ -2,6 +2,7 @@
 #include "api/cache_entry.h"
 
 #include "base/descriptor.h"
+#include "base/settings.h"
 
 struct callback {
     gpurtc_entry_callback *visit;
@@ -82,6 +83,8 @@ gpurtc_status gpurtc_cache_prune(const gpurtc_prune_desc *desc, gpurtc_cache_rep
         status = clear_report(report, error);
     if (status != GPURTC_OK)
         return status;
+    /* For its warning: a mistyped size limit is about to be replaced by the default. */
+    settings_check(NULL);
     struct callback callback = {own.on_removal, own.user};
     const struct prune prune = {
         .has_max_size = own.max_bytes != 0,

@@ -1,4 +1,5 @@
 #include "input.h"
+#include "common/detector_file.h"
 
 #include <string.h>
 #include <strings.h>
@@ -166,13 +167,11 @@ void input_parse(const char *doc, int argc, char **argv, struct input *input)
 
 static gpurtc_status open_tracker(struct input *input, gpurtc_error **error)
 {
-    const gpurtc_detector *detector =
-        gpurtc_detector_find(input->detector ? input->detector : "trackml");
-    if (!detector)
-        return gpurtc_error_set(error, GPURTC_ERROR_NOT_FOUND, NULL, "there is no detector %s",
-                                input->detector);
-    gpurtc_status status = gpurtc_tracker_describe(
-        GPURTC_DESC(gpurtc_tracker_desc, .detector = detector), &input->tracker, error);
+    gpurtc_detector *detector = NULL;
+    gpurtc_status status = detector_open(input->detector ? input->detector : "trackml", &detector, error);
+    if (status == GPURTC_OK)
+        status = gpurtc_tracker_describe(GPURTC_DESC(gpurtc_tracker_desc, .detector = detector), &input->tracker, error);
+    free(detector);
     if (status != GPURTC_OK)
         return status;
     input->desc.bundle = gpurtc_tracker_bundle();

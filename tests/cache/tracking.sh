@@ -1,0 +1,36 @@
+#!/bin/bash
+# The tracker compiles with no GPU, on each compiler. With the argument `every`, for every target
+# that the manual lists, which takes many minutes; otherwise for one of each compiler's.
+# shellcheck source=tests/cache/common.sh
+source "$(dirname "$0")/common.sh"
+
+case $1 in
+nvrtc)
+    compiler=NVRTC one=sm_90 every=all
+    ;;
+nvrtc12)
+    [[ -n $TEST_NVRTC12 ]] || skip "no NVRTC 12 was given"
+    export GPURTC_NVRTC_LIBRARY=$TEST_NVRTC12/lib/libnvrtc.so.12
+    compiler=NVRTC one=sm_70 every=sm_70
+    ;;
+hiprtc)
+    compiler=hipRTC one=gfx90a every=gfx803,gfx900:xnack-,gfx906:xnack-,gfx908:xnack-,gfx90a
+    ;;
+rocm6)
+    [[ -n $TEST_ROCM6 ]] || skip "no ROCm 6 was given"
+    export GPURTC_HIPRTC_LIBRARY=$TEST_ROCM6/lib/libhiprtc.so.6
+    compiler=hipRTC one=gfx1100 every=gfx942,gfx1100
+    ;;
+esac
+has_compiler "$compiler" || skip "no $compiler"
+targets=$one
+[[ ${2-} != every ]] || targets=$every
+
+cache warm tracking --arch "$targets" --json
+holds '.failed == 0 and .cached == 0 and .compiled == (.entries | length) and .compiled > 1'
+holds "any(.entries[]; .target == \"$one\") and all(.entries[]; .kernels != [])"
+holds '[.entries | group_by(.target)[] | map(.kernels)] | unique | length == 1'
+field '.entries | group_by(.target)[] | "\(.[0].target): \(length) units, \(map(.compile_ms) | add) ms"'
+GPURTC_NO_COMPILE=1 cache warm tracking --arch "$targets"
+GPURTC_NO_COMPILE=1 exits 1 warm tracking --arch "$one" --detector alice-its
+says 'constant'
