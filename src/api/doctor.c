@@ -78,14 +78,11 @@ struct survey {
 static void tell_component(void *user, const char *what, const char *path, const char *problem)
 {
     struct survey *survey = user;
-    struct arena *arena = &survey->doctor->arena;
+    bool is_optional = what && (strcmp(what, "nvFatbin") == 0 || strcmp(what, "nvJitLink") == 0);
     if (!what)
         bytes_format(&survey->tried, "%s\n", path);
-    else if (!path || !*path)
-        tell(survey->doctor, GPURTC_VERDICT_ABSENT, what, problem ? problem : "not found", "");
     else if (problem)
-        tell(survey->doctor, GPURTC_VERDICT_WARNING, what,
-             arena_format(arena, "%s: %s", path, problem), "");
+        tell(survey->doctor, is_optional ? GPURTC_VERDICT_ABSENT : GPURTC_VERDICT_WARNING, what, problem, "");
     else
         tell(survey->doctor, GPURTC_VERDICT_OK, what, path, "");
 }
