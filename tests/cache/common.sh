@@ -60,7 +60,7 @@ has_compiler() {
     echo 'extern "C" __global__ void k() {}' >"$scratch/empty.cu"
     "$TEST_CACHE" warm "$scratch/empty.cu" --arch $target --cache-dir "$scratch/trial" \
         >"$scratch/out" 2>"$scratch/err" && return
-    grep -qiE "no $1|$1 (was|is) not found|cannot find $1" "$scratch/err" || fail "$1 is there, but fails"
+    grep -q "cannot find $1" "$scratch/err" || fail "$1 is there, but fails"
     return 1
 }
 
