@@ -171,47 +171,65 @@ static void add_differences(struct explanation *explanation, gpurtc_cache_result
     result->difference_count = count;
 }
 
-static void report_miss(struct warming *warming, const struct bundle *bundle,
-                        const struct wanted *wanted)
+static void report_miss(struct warming *warming, struct explanation *explanation)
 {
-    const struct toolchain *toolchain = NULL;
-    if (compiler_select(&wanted->request->target, wanted->destination->driver_version, &toolchain,
-                        NULL) != GPURTC_OK)
-        toolchain = NULL;
-    struct explanation explanation;
-    explain_request(bundle, wanted->request, toolchain, 0, &explanation);
     gpurtc_cache_result result = {.outcome = GPURTC_OUTCOME_MISSING};
     struct shown_entry nearest = {0};
-    if (explanation.has_nearest) {
-        entry_show_binary(&explanation.key, &explanation.binary, &nearest);
+    if (explanation->has_nearest) {
+        entry_show_binary(&explanation->key, &explanation->binary, &nearest);
         result.entry = &nearest.entry;
-        add_differences(&explanation, &result);
+        add_differences(explanation, &result);
     }
-    report(warming, wanted->request, &result);
+    report(warming, explanation->request, &result);
     entry_free(&nearest);
-    explanation_free(&explanation);
 }
 
-/* Each request is looked up as a device of its target would do it. */
+/* Looks the request up as a device of its target would. */
+static bool report_if_cached(struct warming *warming, const struct bundle *bundle,
+                             const struct wanted *wanted)
+{
+    const struct build build = {.bundle = bundle,
+                                .device = &wanted->request->target,
+                                .driver_version = wanted->destination->driver_version,
+                                .only_looks = true};
+    struct build_job job = {.request = wanted->request};
+    bool is_cached = build_run(&build, &job, 1, NULL) == GPURTC_OK;
+    if (is_cached)
+        report_job(warming, &job);
+    build_job_free(&job);
+    return is_cached;
+}
+
+static const struct toolchain *toolchain_for(const struct wanted *wanted)
+{
+    const struct toolchain *toolchain = NULL;
+    const struct request *request = wanted->request;
+    if (compiler_select(&request->target, wanted->destination->driver_version, &toolchain, NULL))
+        return NULL;
+    bool is_linked = request->choice.mode == GPURTC_MODE_RDC || request->target.through_number;
+    return is_linked && compiler_add_linker(&toolchain, NULL) != GPURTC_OK ? NULL : toolchain;
+}
+
 static gpurtc_status explain_batch(void *user, const struct batch *batch, gpurtc_error **error)
 {
     struct warming *warming = user;
-    gpurtc_status status = start_batch(warming, batch, error);
+    struct arena arena = {0};
+    struct explanation *misses = arena_array(&arena, batch->count, sizeof *misses);
+    size_t count = 0;
+    gpurtc_status status = misses ? start_batch(warming, batch, error) : FAIL_MEMORY(error);
     for (size_t i = 0; status == GPURTC_OK && i < batch->count; i++) {
         const struct wanted *wanted = &batch->items[i];
-        if (!wanted->request)
-            continue;
-        const struct build build = {.bundle = batch->bundle,
-                                    .device = &wanted->request->target,
-                                    .driver_version = wanted->destination->driver_version,
-                                    .only_looks = true};
-        struct build_job job = {.request = wanted->request};
-        if (build_run(&build, &job, 1, NULL) == GPURTC_OK)
-            report_job(warming, &job);
-        else
-            report_miss(warming, batch->bundle, wanted);
-        build_job_free(&job);
+        if (wanted->request && !report_if_cached(warming, batch->bundle, wanted))
+            misses[count++] = (struct explanation){.request = wanted->request,
+                                                   .toolchain = toolchain_for(wanted)};
     }
+    if (count > 0)
+        explain_requests(batch->bundle, misses, count, 0);
+    for (size_t i = 0; i < count; i++) {
+        report_miss(warming, &misses[i]);
+        explanation_free(&misses[i]);
+    }
+    arena_free(&arena);
     return status;
 }
 

@@ -8,6 +8,7 @@
 #include "store/manage.h"
 
 #include <gpurtc/cache.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -72,28 +73,53 @@ static void examine_library(struct doctor *doctor)
 
 struct survey {
     struct doctor *doctor;
-    struct bytes tried;
+    struct strings tried;
 };
 
 static void tell_component(void *user, const char *what, const char *path, const char *problem)
 {
     struct survey *survey = user;
+    struct arena *arena = &survey->doctor->arena;
     bool is_optional = what && (strcmp(what, "nvFatbin") == 0 || strcmp(what, "nvJitLink") == 0);
     if (!what)
-        bytes_format(&survey->tried, "%s\n", path);
+        strings_add(arena, &survey->tried, arena_text(arena, path));
     else if (problem)
-        tell(survey->doctor, is_optional ? GPURTC_VERDICT_ABSENT : GPURTC_VERDICT_WARNING, what, problem, "");
+        tell(survey->doctor, is_optional ? GPURTC_VERDICT_ABSENT : GPURTC_VERDICT_WARNING, what,
+             problem, "");
     else
         tell(survey->doctor, GPURTC_VERDICT_OK, what, path, "");
+}
+
+static int compare_texts(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* A line for each folder, with the names that were looked for in it. */
+static void tell_tried(struct doctor *doctor, struct strings *paths)
+{
+    qsort(paths->items, paths->count, sizeof *paths->items, compare_texts);
+    struct bytes text = {0};
+    for (size_t i = 0; i < paths->count; i++) {
+        const char *path = paths->items[i];
+        const char *name = basename(path);
+        const char *last = i ? paths->items[i - 1] : "";
+        if (i && basename(last) - last == name - path &&
+            !strncmp(last, path, (size_t)(name - path)))
+            bytes_format(&text, ", %s", name);
+        else
+            bytes_format(&text, "%s%s", i ? "\n" : "", path);
+    }
+    tell(doctor, GPURTC_VERDICT_ABSENT, "also tried", bytes_text(&text), "");
+    bytes_free(&text);
 }
 
 static void examine_compilers(struct doctor *doctor, gpurtc_backend backend)
 {
     struct survey survey = {.doctor = doctor};
     compiler_survey(backend, tell_component, &survey);
-    if (survey.tried.size)
-        tell(doctor, GPURTC_VERDICT_ABSENT, "also tried", bytes_text(&survey.tried), "");
-    bytes_free(&survey.tried);
+    if (survey.tried.count)
+        tell_tried(doctor, &survey.tried);
 }
 
 /* False if no job could run on the device with these settings. */
@@ -104,10 +130,10 @@ static bool examine_target(struct doctor *doctor, const gpurtc_device *device)
     gpurtc_error *error = NULL;
     if (plan_choose_target(&(struct bundle){0}, NULL, &device->target, &target, &is_forced,
                            &error)) {
-        tell_error(doctor, GPURTC_VERDICT_PROBLEM, "  target", error);
+        tell_error(doctor, GPURTC_VERDICT_PROBLEM, "target", error);
         return false;
     }
-    tell(doctor, GPURTC_VERDICT_OK, "  target",
+    tell(doctor, GPURTC_VERDICT_OK, "target",
          arena_format(&doctor->arena, "%s, %s", target.name,
                       is_forced ? "the best of GPURTC_ARCH that the device runs"
                                 : "the device's own"),
@@ -115,11 +141,11 @@ static bool examine_target(struct doctor *doctor, const gpurtc_device *device)
     const struct toolchain *toolchain = NULL;
     bool may_compile = !settings_get()->no_compile;
     if (compiler_select(&target, device->driver_version, &toolchain, &error) != GPURTC_OK) {
-        tell_error(doctor, may_compile ? GPURTC_VERDICT_PROBLEM : GPURTC_VERDICT_ABSENT,
-                   "  compiler", error);
+        tell_error(doctor, may_compile ? GPURTC_VERDICT_PROBLEM : GPURTC_VERDICT_ABSENT, "compiler",
+                   error);
         return false;
     }
-    tell(doctor, GPURTC_VERDICT_OK, "  compiler", toolchain->name, "");
+    tell(doctor, GPURTC_VERDICT_OK, "compiler", toolchain->name, "");
     return true;
 }
 
@@ -128,12 +154,12 @@ static void examine_kernel(struct doctor *doctor, gpurtc_device *device)
     gpurtc_error *error = NULL;
     double start = clock_milliseconds();
     if (settings_get()->no_compile)
-        tell(doctor, GPURTC_VERDICT_WARNING, "  test kernel", "skipped: GPURTC_NO_COMPILE is set",
+        tell(doctor, GPURTC_VERDICT_WARNING, "test kernel", "skipped: GPURTC_NO_COMPILE is set",
              "unset it for this check");
     else if (probe_device(device, &error) != GPURTC_OK)
-        tell_error(doctor, GPURTC_VERDICT_PROBLEM, "  test kernel", error);
+        tell_error(doctor, GPURTC_VERDICT_PROBLEM, "test kernel", error);
     else
-        tell(doctor, GPURTC_VERDICT_OK, "  test kernel",
+        tell(doctor, GPURTC_VERDICT_OK, "test kernel",
              arena_format(&doctor->arena, "compiled and gave right results, in %.0f ms",
                           clock_milliseconds() - start),
              "");
@@ -144,7 +170,8 @@ static void examine_device(struct doctor *doctor, gpurtc_backend backend, size_t
     const char *subject = arena_format(&doctor->arena, "device %zu", index);
     gpurtc_device *device = NULL;
     gpurtc_error *error = NULL;
-    const gpurtc_device_desc desc = {.size = sizeof desc, .backend = backend, .choice = GPURTC_DEVICE_INDEX, .index = index};
+    const gpurtc_device_desc desc = {
+        .size = sizeof desc, .backend = backend, .choice = GPURTC_DEVICE_INDEX, .index = index};
     if (gpurtc_device_open(&desc, &device, &error) != GPURTC_OK) {
         tell_error(doctor, GPURTC_VERDICT_PROBLEM, subject, error);
         return;
@@ -179,7 +206,8 @@ static void examine_backend(struct doctor *doctor, gpurtc_backend backend)
     if (library)
         tell(doctor, GPURTC_VERDICT_OK, "runtime", library, "");
     if (error)
-        tell_error(doctor, is_needed(backend) ? GPURTC_VERDICT_PROBLEM : GPURTC_VERDICT_ABSENT, "devices", error);
+        tell_error(doctor, is_needed(backend) ? GPURTC_VERDICT_PROBLEM : GPURTC_VERDICT_ABSENT,
+                   "devices", error);
     for (size_t index = 0; index < count; index++)
         examine_device(doctor, backend, index);
 }

@@ -1,6 +1,7 @@
 #include "build/explain.h"
 
 #include "base/clock.h"
+#include "store/manage.h"
 
 #include <string.h>
 
@@ -12,13 +13,10 @@ enum {
 };
 
 struct search {
-    const struct request *request;
-    const struct toolchain *toolchain;
+    struct explanation *explanations;
+    size_t count;
     double deadline; /* 0 for none */
     bool ran_out;
-    struct stored best;
-    size_t best_distance; /* SIZE_MAX until there is a best */
-    uint64_t best_created;
 };
 
 static bool share_a_name(const struct strings *a, const struct strings *b)
@@ -39,11 +37,11 @@ static bool is_same_unit(const struct request *wanted, const struct request *fou
     return !strcmp(wanted->name, found->name) && (!wanted->kernels.count || !found->kernels.count);
 }
 
-static void compare_compilers(struct arena *arena, const struct search *search,
+static void compare_compilers(struct arena *arena, const struct explanation *explanation,
                               const struct key *key, const struct binary *binary,
                               struct differences *differences)
 {
-    const struct toolchain *toolchain = search->toolchain;
+    const struct toolchain *toolchain = explanation->toolchain;
     if (!toolchain || toolchain->backend != binary->request.target.backend ||
         digest_equal(&toolchain->digest, &key->toolchain))
         return;
@@ -58,68 +56,90 @@ static void compare_compilers(struct arena *arena, const struct search *search,
     difference_add(arena, differences, difference);
 }
 
-static size_t distance_to(struct arena *arena, const struct search *search, const struct key *key,
-                          const struct binary *binary)
+static size_t distance_to(struct arena *arena, const struct explanation *explanation,
+                          const struct key *key, const struct binary *binary)
 {
-    if (!is_same_unit(search->request, &binary->request))
+    if (!is_same_unit(explanation->request, &binary->request))
         return SIZE_MAX;
     struct differences differences = {0};
-    compare_compilers(arena, search, key, binary, &differences);
-    difference_find(arena, search->request, &binary->request, &differences);
-    bool is_same_backend = search->request->target.backend == binary->request.target.backend;
+    compare_compilers(arena, explanation, key, binary, &differences);
+    difference_find(arena, explanation->request, &binary->request, &differences);
+    bool is_same_backend = explanation->request->target.backend == binary->request.target.backend;
     return differences.count + (is_same_backend ? 0 : OTHER_BACKEND_DISTANCE);
 }
 
 /* Of entries that are equally near, the newest is the likeliest to be what the user has in mind. */
+static void keep_if_nearer(struct explanation *explanation, const struct stored *stored,
+                           const struct binary *binary)
+{
+    struct arena arena = {0};
+    size_t distance = distance_to(&arena, explanation, &stored->key, binary);
+    arena_free(&arena);
+    bool is_nearer = !explanation->has_nearest || distance < explanation->distance ||
+                     (distance == explanation->distance && binary->created > explanation->created);
+    if (distance == SIZE_MAX || !is_nearer)
+        return;
+    explanation->has_nearest = true;
+    explanation->key = stored->key;
+    explanation->distance = distance;
+    explanation->created = binary->created;
+    bytes_free(&explanation->storage);
+    bytes_append(&explanation->storage, stored->value.data, stored->value.size);
+}
+
 static bool consider(void *user, struct stored *stored)
 {
     struct search *search = user;
     struct arena arena = {0};
-    struct binary binary = {0};
-    size_t distance = binary_decode(stored->value, &arena, &binary, NULL) == GPURTC_OK
-                          ? distance_to(&arena, search, &stored->key, &binary)
-                          : SIZE_MAX;
-    bool is_better = distance < search->best_distance ||
-                     (distance == search->best_distance && binary.created > search->best_created);
-    if (distance != SIZE_MAX && is_better) {
-        bytes_free(&search->best.storage);
-        search->best = *stored;
-        search->best_distance = distance;
-        search->best_created = binary.created;
-    } else {
-        bytes_free(&stored->storage);
-    }
+    struct binary binary;
+    if (binary_decode(stored->value, &arena, &binary, NULL) == GPURTC_OK)
+        for (size_t i = 0; i < search->count; i++)
+            keep_if_nearer(&search->explanations[i], stored, &binary);
     arena_free(&arena);
+    bytes_free(&stored->storage);
     search->ran_out = search->deadline > 0 && clock_milliseconds() > search->deadline;
     return !search->ran_out;
 }
 
-void explain_request(const struct bundle *bundle, const struct request *request,
-                     const struct toolchain *toolchain, double milliseconds,
-                     struct explanation *explanation)
+static void search_archive(struct view archive, struct search *search)
 {
-    struct search search = {
-        .request = request,
-        .toolchain = toolchain,
-        .deadline = milliseconds > 0 ? clock_milliseconds() + milliseconds : 0,
-        .best_distance = SIZE_MAX,
-    };
-    store_visit_all(store_shared(), consider, &search);
-
-    *explanation = (struct explanation){
-        .is_partial = search.ran_out, .key = search.best.key, .storage = search.best.storage};
-    struct arena *arena = &explanation->arena;
-    struct binary *binary = &explanation->binary;
-    explanation->has_nearest = search.best_distance != SIZE_MAX &&
-                               binary_decode(search.best.value, arena, binary, NULL) == GPURTC_OK;
-    if (explanation->has_nearest) {
-        compare_compilers(arena, &search, &search.best.key, binary, &explanation->differences);
-        difference_find(arena, request, &binary->request, &explanation->differences);
-        difference_name_files(arena, bundle, request, binary, &explanation->differences);
-    }
+    struct store *store =
+        store_open(&(struct store_options){.is_disabled = true, .tiers = "", .remote = ""});
+    if (store && store_attach(store, archive, NULL) == GPURTC_OK)
+        store_visit_all(store, consider, search);
+    store_close(store);
 }
 
-void explanation_describe(const struct explanation *explanation, struct bytes *text)
+static void compare_with_nearest(const struct bundle *bundle, struct explanation *explanation)
+{
+    struct arena *arena = &explanation->arena;
+    struct binary *binary = &explanation->binary;
+    struct differences *differences = &explanation->differences;
+    if (binary_decode(bytes_view(&explanation->storage), arena, binary, NULL) != GPURTC_OK) {
+        explanation->has_nearest = false;
+        return;
+    }
+    compare_compilers(arena, explanation, &explanation->key, binary, differences);
+    difference_find(arena, explanation->request, &binary->request, differences);
+    difference_name_files(arena, bundle, explanation->request, binary, differences);
+}
+
+bool explain_requests(const struct bundle *bundle, struct explanation *explanations, size_t count,
+                      double milliseconds)
+{
+    struct search search = {.explanations = explanations,
+                            .count = count,
+                            .deadline = milliseconds > 0 ? clock_milliseconds() + milliseconds : 0};
+    if (bundle->precompiled.size)
+        search_archive(bundle->precompiled, &search);
+    store_visit_all(store_shared(), consider, &search);
+    for (size_t i = 0; i < count; i++)
+        if (explanations[i].has_nearest)
+            compare_with_nearest(bundle, &explanations[i]);
+    return !search.ran_out;
+}
+
+static void describe(const struct explanation *explanation, struct bytes *text)
 {
     const struct differences *differences = &explanation->differences;
     char key[KEY_TEXT_SIZE];
@@ -136,9 +156,6 @@ void explanation_describe(const struct explanation *explanation, struct bytes *t
     }
     if (differences->count > DIFFERENCES_SHOWN)
         bytes_format(text, "; and %zu more", differences->count - DIFFERENCES_SHOWN);
-    if (explanation->is_partial)
-        bytes_append_text(text, " (only part of the cache was searched; gpurtc-cache explain "
-                                "searches all of it)");
 }
 
 void explanation_free(struct explanation *explanation)
@@ -150,8 +167,11 @@ void explanation_free(struct explanation *explanation)
 void explain_miss(const struct bundle *bundle, const struct request *request,
                   const struct toolchain *toolchain_or_null, struct bytes *text)
 {
-    struct explanation explanation;
-    explain_request(bundle, request, toolchain_or_null, SEARCH_MILLISECONDS, &explanation);
-    explanation_describe(&explanation, text);
+    struct explanation explanation = {.request = request, .toolchain = toolchain_or_null};
+    bool is_whole = explain_requests(bundle, &explanation, 1, SEARCH_MILLISECONDS);
+    describe(&explanation, text);
+    if (!is_whole)
+        bytes_append_text(text, " (only part of the cache was searched; gpurtc-cache explain "
+                                "searches all of it)");
     explanation_free(&explanation);
 }

@@ -6,26 +6,29 @@
 #include "compiler/compiler.h"
 #include "store/store.h"
 
+/* Set the first two and zero the rest. */
 struct explanation {
-    struct arena arena;
-    bool has_nearest; /* false if no entry is of the same bundle or kernels */
-    bool is_partial;  /* time ran out before every entry was looked at */
+    const struct request *request;
+    const struct toolchain *toolchain; /* NULL: compilers are not compared */
+
+    bool has_nearest; /* false if no entry is of the same unit or kernels */
     struct key key;   /* these two are the nearest entry's */
     struct binary binary;
-    struct bytes storage;
     struct differences differences;
+
+    size_t distance;
+    uint64_t created;
+    struct bytes storage;
+    struct arena arena;
 };
 
-/* Searches the local tiers and the bundle's own binaries for up to `milliseconds` (0: no limit).
- * With no `toolchain`, compilers are not compared. */
-void explain_request(const struct bundle *bundle, const struct request *request,
-                     const struct toolchain *toolchain, double milliseconds,
-                     struct explanation *explanation);
-/* Appends it as one line, without a newline. */
-void explanation_describe(const struct explanation *explanation, struct bytes *text);
+/* Searches the bundle's own binaries and the local tiers once for all the requests, for up to
+ * `milliseconds` (0: no limit). False if time ran out first. */
+bool explain_requests(const struct bundle *bundle, struct explanation *explanations, size_t count,
+                      double milliseconds);
 void explanation_free(struct explanation *explanation);
 
-/* All three in one, with a search short enough for a running job. */
+/* Appends one line, without a newline, from a search that is short enough for a running job. */
 void explain_miss(const struct bundle *bundle, const struct request *request,
                   const struct toolchain *toolchain_or_null, struct bytes *text);
 

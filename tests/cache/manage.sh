@@ -35,7 +35,7 @@ test_list_filters_by_name_target_and_age() {
     counts 1 --older-than 1w
     counts 2 --newer-than 2d
     cache list
-    prints "^${key:0:12}  scale\S* +sm_80 +scale .* 10 days ago$"
+    prints "^${key:0:12}  scale +sm_80 +scale .* 10 days ago$"
 }
 
 test_show_gives_what_an_entry_was_built_from() {
@@ -81,7 +81,7 @@ test_prune_takes_the_oldest_and_a_dry_run_takes_nothing() {
     cache prune --older-than 7d --dry-run --json
     holds ".removed == 1 and .kept == 2 and .keys == [\"$key\"]"
     counts 3
-    cache prune --max-size "$(field '([.entries[].bytes] | add) - 1')"
+    cache prune --max-size "$(field '([.entries[].bytes / 4096 | ceil] | add) * 4096 - 1')"
     [[ ! -e $path ]] || fail "the oldest entry stayed"
     counts 2
     cache prune --max-size 0

@@ -56,6 +56,8 @@ test_a_template_is_built_by_its_name_expression() {
     echo 'template <typename T, int N> __global__ void fill(T *x) { *x = N; }' >fill.cu
     cache warm fill.cu --arch sm_80 --kernel 'fill<float, 2>' --json
     holds 'any(.entries[].kernels[]; . == "fill<float,2>")'
+    exits 1 warm scale.cu -I include --arch sm_80 --kernel scales
+    says 'no kernel scales'
 }
 
 test_a_unit_that_fails_does_not_stop_the_others() {

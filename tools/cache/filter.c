@@ -67,6 +67,15 @@ static const struct argp_option options[] = {
 static const struct argp filter_argp = {.options = options, .parser = parse_filter};
 const struct argp_child filter_children[] = {{&filter_argp, 0, "Only the entries:", 1}, {0}};
 
+error_t filter_parse_alone(int key, char *argument, struct argp_state *state)
+{
+    (void)argument;
+    if (key != ARGP_KEY_INIT)
+        return ARGP_ERR_UNKNOWN;
+    state->child_inputs[0] = state->input;
+    return 0;
+}
+
 static bool matches(const char *pattern, const char *text)
 {
     return strcmp(pattern, text) == 0 || fnmatch(pattern, text, FNM_CASEFOLD) == 0;

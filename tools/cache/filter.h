@@ -14,6 +14,8 @@ struct filter {
 
 /* For a command's `children`. The child's input is a struct filter. */
 extern const struct argp_child filter_children[];
+/* The parser of a command that has no other options. Its input is the struct filter. */
+error_t filter_parse_alone(int key, char *argument, struct argp_state *state);
 
 bool filter_is_set(const struct filter *filter);
 bool filter_accepts(const struct filter *filter, const gpurtc_entry *entry);

@@ -168,9 +168,11 @@ void input_parse(const char *doc, int argc, char **argv, struct input *input)
 static gpurtc_status open_tracker(struct input *input, gpurtc_error **error)
 {
     gpurtc_detector *detector = NULL;
-    gpurtc_status status = detector_open(input->detector ? input->detector : "trackml", &detector, error);
+    gpurtc_status status =
+        detector_open(input->detector ? input->detector : "trackml", &detector, error);
     if (status == GPURTC_OK)
-        status = gpurtc_tracker_describe(GPURTC_DESC(gpurtc_tracker_desc, .detector = detector), &input->tracker, error);
+        status = gpurtc_tracker_describe(GPURTC_DESC(gpurtc_tracker_desc, .detector = detector),
+                                         &input->tracker, error);
     free(detector);
     if (status != GPURTC_OK)
         return status;

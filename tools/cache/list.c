@@ -116,6 +116,7 @@ static void print_table(const struct listing *listing)
 int command_list(int argc, char **argv)
 {
     static const struct argp argp = {
+        .parser = filter_parse_alone,
         .doc = "List the entries of the cache folder and the read-only tiers.\v"
                "An entry is one compile unit, built for one target. The keys shown are shortened, "
                "and the other commands take them as they are.",

@@ -148,6 +148,7 @@ static void print_tables(const struct stats *stats, const char *folder, uint64_t
 int command_stats(int argc, char **argv)
 {
     static const struct argp argp = {
+        .parser = filter_parse_alone,
         .doc = "Sum up the entries, their size and the compile time that they hold.\v"
                "A hit writes nothing, so hits and misses are not kept here. A process has its own "
                "from gpurtc_cache_get_counts(), and logs each with GPURTC_LOG=info.",

@@ -63,6 +63,37 @@ static int check_all_fit(const struct results *results)
                      format_entries(gone).text);
 }
 
+/* Blanks and a leading "::" do not matter in a name expression. */
+static bool is_same_name(const char *a, const char *b)
+{
+    a += strspn(a, " :");
+    for (b += strspn(b, " :"); *a && *a == *b; b += 1 + strspn(b + 1, " "))
+        a += 1 + strspn(a + 1, " ");
+    return *a == *b;
+}
+
+static bool has_kernel(const json_t *items, const char *name)
+{
+    for (size_t i = 0; i < json_array_size(items); i++) {
+        const json_t *kernels = json_object_get(json_array_get(items, i), "kernels");
+        for (size_t j = 0; j < json_array_size(kernels); j++)
+            if (is_same_name(json_string_value(json_array_get(kernels, j)), name))
+                return true;
+    }
+    return false;
+}
+
+/* What a source file holds is known only once it is compiled. */
+static int check_kernels_exist(const struct input *input, const struct results *results)
+{
+    for (size_t i = 0; i < input->instances.count; i++)
+        if (!has_kernel(results->items, input->instances.items[i]))
+            return tool_fail("%s has no kernel %s; a template needs its arguments, as in "
+                             "'sort<float, 4>'",
+                             input->subject, input->instances.items[i]);
+    return EXIT_SUCCESS;
+}
+
 int command_warm(int argc, char **argv)
 {
     struct input input = {0};
@@ -79,6 +110,8 @@ int command_warm(int argc, char **argv)
         print_warmed(&results, input.json);
     if (status == EXIT_SUCCESS)
         status = check_all_fit(&results);
+    if (status == EXIT_SUCCESS)
+        status = check_kernels_exist(&input, &results);
     results_free(&results);
     input_free(&input);
     return status;
