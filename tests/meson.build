@@ -30,7 +30,7 @@ support_dep = declare_dependency(
 
 foreach area : [
   'base', 'target', 'bundle', 'request', 'store', 'compiler', 'runtime', 'embed', 'program',
-  'cache', 'tracking', 'track', 'project',
+  'tune', 'cache', 'tracking', 'track', 'project',
 ]
   subdir(area)
 endforeach

@@ -453,6 +453,79 @@ GPURTC_API gpurtc_status gpurtc_kernel_occupancy(gpurtc_kernel *kernel, uint32_t
 /* The CUfunction, hipFunction_t or cl_kernel. */
 GPURTC_API void *gpurtc_kernel_native(const gpurtc_kernel *kernel);
 
+/* ---- Tuning: the fastest launch bounds and constants for the device at hand ---- */
+
+/* One run of one variant. It lasts for the callback. */
+typedef struct gpurtc_trial gpurtc_trial;
+
+/* Does the work once with `program`, from the same input each time, and gives the results to
+ * gpurtc_trial_output. Launches should name `items` and no block. A failure rejects the variant.
+ * The program and its kernels must not be used after the call. */
+typedef gpurtc_status gpurtc_trial_callback(void *user, gpurtc_program *program,
+                                            gpurtc_trial *trial, gpurtc_error **error);
+
+/* Compares `size` bytes in host memory with the same output of the first, untuned run: FLOAT and
+ * DOUBLE within the tolerance, any other type exactly. */
+GPURTC_API void gpurtc_trial_output(gpurtc_trial *trial, gpurtc_type type, const void *host,
+                                    size_t size);
+/* Adds to the run's time; with no such call, the whole callback is timed. If the times name their
+ * kernels (else NULL), all kernels are searched at once, and one that is never named is left alone.
+ */
+GPURTC_API void gpurtc_trial_time(gpurtc_trial *trial, const char *kernel, double milliseconds);
+
+typedef struct gpurtc_bounds {
+    uint32_t max_threads; /* in a block */
+    uint32_t min_blocks;  /* on a multiprocessor; 0 leaves that to the compiler */
+} gpurtc_bounds;
+
+/* A GPURTC_CONSTANT and the values to try, beside the one that the program's descriptor gives. */
+typedef struct gpurtc_tunable {
+    const char *name;
+    const int64_t *values;
+    size_t count;
+} gpurtc_tunable;
+
+typedef struct gpurtc_tune_desc {
+    size_t size;
+    gpurtc_trial_callback *run; /* required */
+    gpurtc_progress_callback *progress;
+    void *user;                 /* for both, which are called on the caller's thread */
+    const char *const *kernels; /* whose launch bounds are searched; default: all */
+    size_t kernel_count;
+    const gpurtc_bounds *bounds; /* to try; default: a range that suits the device */
+    size_t bounds_count;
+    const gpurtc_tunable *constants;
+    size_t constant_count;
+    double tolerance;  /* relative; default: none */
+    uint32_t repeats;  /* timed runs of each variant; default 5 */
+    bool keeps_bounds; /* search only the constants */
+} gpurtc_tune_desc;
+
+/* Later releases add fields at the end. */
+typedef struct gpurtc_tuning {
+    size_t size;
+    double untuned_milliseconds, tuned_milliseconds;
+    size_t variants; /* tried */
+    size_t rejected; /* ...that failed to compile or run, or gave another output */
+    const gpurtc_kernel_setting *kernels; /* the bounds now in force; 0 threads for none */
+    size_t kernel_count;
+    bool is_stored; /* false if the cache cannot be written */
+} gpurtc_tuning;
+
+/* Finds the fastest variant of a program that gives the untuned output, and keeps it in the cache.
+ * gpurtc_program_load then uses it for this bundle and these options on this model of device, or
+ * the untuned program where the variant cannot be had. `tuning` may be NULL. */
+GPURTC_API gpurtc_status gpurtc_tune(gpurtc_device *device, const gpurtc_bundle *bundle,
+                                     const gpurtc_program_desc *program,
+                                     const gpurtc_tune_desc *desc, gpurtc_tuning **tuning,
+                                     gpurtc_error **error);
+GPURTC_API void gpurtc_tuning_destroy(gpurtc_tuning *tuning);
+
+/* The value that tuning gave a constant when the program was loaded, else `untuned`: for host code
+ * that depends on it, such as the size of a launch. */
+GPURTC_API int64_t gpurtc_program_tuned_value(const gpurtc_program *program, const char *constant,
+                                              int64_t untuned);
+
 #ifdef __cplusplus
 }
 #endif

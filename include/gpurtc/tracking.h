@@ -171,6 +171,24 @@ GPURTC_API gpurtc_status gpurtc_tracker_describe(const gpurtc_tracker_desc *desc
                                                  gpurtc_error **error);
 GPURTC_API void gpurtc_tracker_description_free(gpurtc_program_desc *program);
 
+typedef struct gpurtc_tracker_tune_desc {
+    size_t size;
+    const gpurtc_hits *events; /* required: one or more typical ones */
+    size_t event_count;
+    const gpurtc_bounds *bounds; /* these three and `progress` are as in gpurtc_tune_desc */
+    size_t bounds_count;
+    uint32_t repeats;
+    gpurtc_progress_callback *progress;
+    void *progress_user;
+} gpurtc_tracker_tune_desc;
+
+/* gpurtc_tune() for the launch bounds of trackers that are created later from `tracker`, which may
+ * be NULL. A variant must give exactly the same tracks. */
+GPURTC_API gpurtc_status gpurtc_tracker_tune(gpurtc_device *device,
+                                             const gpurtc_tracker_desc *tracker,
+                                             const gpurtc_tracker_tune_desc *desc,
+                                             gpurtc_tuning **tuning, gpurtc_error **error);
+
 /* ---- Several events in flight ---- */
 
 /* One thread at a time may use a lane; different lanes need no locking. */

@@ -6,3 +6,4 @@ core_sources += files(
   'cache_settings.c', 'cache_targets.c', 'cache_upkeep.c', 'cache_warm.c', 'doctor.c',
   'doctor_probe.c',
 )
+core_sources += files('tune.c')

@@ -6,6 +6,7 @@ core_sources += files(
   'owner.c',
   'program.c',
   'specialize.c',
+  'tuning.c',
   'unit.c',
   'variable.c',
 )

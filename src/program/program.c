@@ -1,6 +1,8 @@
 /* The life of a family of programs. */
 #include "program/program.h"
 
+#include "base/log.h"
+#include "base/settings.h"
 #include "program/owner.h"
 #include "program/variable.h"
 #include "request/plan.h"
@@ -72,35 +74,82 @@ static gpurtc_status plan_family(struct family *family, const gpurtc_program_des
     gpurtc_status status =
         plan_choose_target(&family->bundle, desc->targets, &family->device->target, &target,
                            &family->is_forced, error);
+    struct plan_tuning tuning = tuning_for_plan(&family->tuning, &family->arena);
     if (!status)
-        status = planner_create(&family->bundle, desc, &target, NULL, &family->planner, error);
+        status = planner_create(&family->bundle, desc, &target, &tuning, &family->planner, error);
     if (status)
         return status;
     family->first.values = family->planner.values;
     family->first.pieces =
         arena_array(&family->arena, family->planner.piece_count, sizeof *family->first.pieces);
-    return family->first.pieces ? GPURTC_OK : FAIL_MEMORY(error);
+    return family->arena.failed ? FAIL_MEMORY(error) : GPURTC_OK;
 }
 
-gpurtc_status program_load(gpurtc_device *device, const gpurtc_bundle *bundle,
-                           const gpurtc_program_desc *desc, gpurtc_program **program,
-                           gpurtc_error **error)
+/* A tuned program must know at once whether it can be had, so that the untuned one can serve
+ * instead. With a compiler it can. Without one, loading only reads the cache, and is done now. */
+static bool must_load_now(const struct family *family)
+{
+    const struct toolchain *toolchain;
+    return settings_get()->no_compile ||
+           compiler_select(&family->planner.aim.target, family->device->driver_version, &toolchain,
+                           NULL);
+}
+
+static gpurtc_status start_loading(struct family *family, bool is_tuned, gpurtc_error **error)
+{
+    if (family->loading == GPURTC_LOAD_EAGER || (is_tuned && must_load_now(family)))
+        return program_load_all(&family->first, error);
+    return family->loading == GPURTC_LOAD_ASYNC ? start_background(family, error) : GPURTC_OK;
+}
+
+/* With a NULL `tuning` the store's is used, and `is_tuned` says whether there was one. */
+static gpurtc_status load(gpurtc_device *device, const gpurtc_bundle *bundle,
+                          const gpurtc_program_desc *desc, const struct tuning *tuning,
+                          bool *is_tuned, gpurtc_program **program, gpurtc_error **error)
 {
     struct family *family = family_create(device, bundle, desc);
     if (!family)
         return FAIL_MEMORY(error);
     gpurtc_status status =
         bundle_parse((struct view){bundle->data, bundle->size}, &family->bundle, error);
+    if (tuning)
+        family->tuning = tuning_copy(tuning, &family->arena);
+    *is_tuned = !status && !tuning &&
+                tuning_find(&(struct tuning_subject){device, &family->bundle, desc}, &family->arena,
+                            &family->tuning);
     if (!status)
         status = plan_family(family, desc, error);
-    if (!status && desc->loading == GPURTC_LOAD_EAGER)
-        status = program_load_all(&family->first, error);
-    if (!status && desc->loading == GPURTC_LOAD_ASYNC)
-        status = start_background(family, error);
+    if (!status)
+        status = start_loading(family, *is_tuned, error);
     if (status)
         family_free(family);
     else
         *program = &family->first;
+    return status;
+}
+
+gpurtc_status program_load_tuned(gpurtc_device *device, const gpurtc_bundle *bundle,
+                                 const gpurtc_program_desc *desc, const struct tuning *tuning,
+                                 gpurtc_program **program, gpurtc_error **error)
+{
+    bool is_tuned;
+    return load(device, bundle, desc, tuning, &is_tuned, program, error);
+}
+
+gpurtc_status program_load(gpurtc_device *device, const gpurtc_bundle *bundle,
+                           const gpurtc_program_desc *desc, gpurtc_program **program,
+                           gpurtc_error **error)
+{
+    bool is_tuned = false;
+    gpurtc_error *problem = NULL;
+    gpurtc_status status = load(device, bundle, desc, NULL, &is_tuned, program, &problem);
+    if (!status || !is_tuned)
+        return status ? error_pass(error, problem) : GPURTC_OK;
+    status = program_load_tuned(device, bundle, desc, &(struct tuning){0}, program, error);
+    if (!status)
+        log_warning(NULL, "%s runs untuned, as its tuned variant cannot be had: %s",
+                    (*program)->family->bundle.name, gpurtc_error_cause(problem));
+    gpurtc_error_destroy(problem);
     return status;
 }
 

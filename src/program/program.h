@@ -8,6 +8,7 @@
 
 #include "build/build.h"
 #include "program/index.h"
+#include "program/tuning.h"
 #include "request/planner.h"
 #include "runtime/runtime.h"
 
@@ -52,6 +53,7 @@ struct family {
     void *bundle_owner;
     struct bundle bundle;
     struct planner planner;
+    struct tuning tuning; /* in the arena */
     bool is_forced;
     gpurtc_loading loading;
     gpurtc_progress_callback *progress;
@@ -75,6 +77,10 @@ struct family {
 gpurtc_status program_load(gpurtc_device *device, const gpurtc_bundle *bundle,
                            const gpurtc_program_desc *desc, gpurtc_program **program,
                            gpurtc_error **error);
+/* With exactly this tuning, whatever the store has, and with no falling back. */
+gpurtc_status program_load_tuned(gpurtc_device *device, const gpurtc_bundle *bundle,
+                                 const gpurtc_program_desc *desc, const struct tuning *tuning,
+                                 gpurtc_program **program, gpurtc_error **error);
 void program_destroy(gpurtc_program *program);
 void program_describe(gpurtc_program *program, gpurtc_program_info *info);
 

@@ -7,6 +7,7 @@ static const struct tool_command commands[] = {
     {"simulate", "Make events with complete truth", command_simulate},
     {"score", "Compare tracks with the truth", command_score},
     {"bench", "Measure latency, throughput, kernels and memory", command_bench},
+    {"tune", "Find the fastest launch bounds for this device", command_tune},
     {"detector", "List the built-in detectors, or print one as JSON", command_detector},
     {0},
 };

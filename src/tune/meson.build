@@ -1,0 +1,1 @@
+core_sources += files('search.c', 'trial.c', 'tuner.c', 'variants.c')
