@@ -45,6 +45,8 @@ struct compile_order {
 
 struct compilation;
 
+/* Whether compilation_start is likely to start one now: ask before claiming a key. */
+bool compilation_has_room(void);
 /* Hands the order to a worker. Leaves `*compilation` NULL, and succeeds, if the process already
  * has as many running as it should: try again later. */
 gpurtc_status compilation_start(const struct compile_order *order, struct compilation **compilation,

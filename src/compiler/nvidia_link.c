@@ -35,6 +35,20 @@ gpurtc_status nvidia_open_linker(struct nvidia *nvidia, gpurtc_error **error)
     return GPURTC_ERROR_NO_COMPILER;
 }
 
+static void add_math_switches(struct job *job, struct strings *options)
+{
+    const struct strings *given = &job->request->options;
+    bool is_fast = strings_contain(given, "--use_fast_math");
+    for (size_t i = 0; i < COUNT_OF(math_switches); i++) {
+        bool is_on = is_fast ? math_switches[i].if_fast : math_switches[i].by_default;
+        const char *opposite =
+            arena_format(&job->arena, "%s%s", math_switches[i].compiler, is_on ? "false" : "true");
+        strings_add(&job->arena, options,
+                    arena_format(&job->arena, "%s=%d", math_switches[i].linker,
+                                 is_on != strings_contain(given, opposite)));
+    }
+}
+
 static struct strings linker_options(struct job *job, bool is_optimised)
 {
     struct arena *arena = &job->arena;
@@ -43,8 +57,10 @@ static struct strings linker_options(struct job *job, bool is_optimised)
     strings_add(arena, &options,
                 arena_format(arena, "-arch=sm_%u%.1s", target->number, &target->suffix));
     strings_add(arena, &options, "-no-cache");
-    if (is_optimised)
+    if (is_optimised) {
         strings_add(arena, &options, "-lto");
+        add_math_switches(job, &options);
+    }
     if (target->is_ptx)
         strings_add(arena, &options, "-ptx");
     for (size_t i = 0; i < job->request->options.count; i++) {

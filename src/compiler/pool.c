@@ -11,7 +11,13 @@
  * holders may be stopped. It is longer under a cgroup's limit, where one too many can be fatal. */
 enum {
     PATIENCE_MILLISECONDS = 3000,
-    QUOTA_PATIENCE_MILLISECONDS = 20000
+    QUOTA_PATIENCE_MILLISECONDS = 20000,
+    WAIT_GAP_MILLISECONDS = 60000 /* refusals this far apart are separate waits */
+};
+
+/* A job's limits can be changed while it runs. */
+enum {
+    ALLOWANCE_MILLISECONDS = 1000
 };
 
 static struct {
@@ -19,6 +25,8 @@ static struct {
     struct worker *workers; /* the last returned comes first */
     size_t taken;
     struct allowance allowance;
+    double allowance_read_at;
+    double refused_last;
     double refused_since; /* 0 unless the last try got no permit */
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
@@ -76,7 +84,7 @@ static void forget_in_child(void)
             discard(pool.workers);
         }
     }
-    pool.taken = 0;
+    pool.taken = pool.allowance.most = 0;
     unlock_pool();
 }
 
@@ -91,8 +99,11 @@ static bool admit(struct permit *permit)
     long jobs = settings_get()->jobs;
     if (jobs)
         return pool.taken < (size_t)jobs;
-    if (!pool.taken && !pool.refused_since)
+    double now = clock_milliseconds();
+    if (!pool.allowance.most || now - pool.allowance_read_at > ALLOWANCE_MILLISECONDS) {
         allowance_read("", &pool.allowance);
+        pool.allowance_read_at = now;
+    }
     if (pool.taken && pool.taken >= pool.allowance.most)
         return false;
     if (permit_take(&pool.allowance, permit)) {
@@ -101,9 +112,9 @@ static bool admit(struct permit *permit)
     }
     if (pool.taken)
         return false;
-    double now = clock_milliseconds();
-    if (!pool.refused_since)
+    if (now - pool.refused_last > WAIT_GAP_MILLISECONDS || !pool.refused_since)
         pool.refused_since = now;
+    pool.refused_last = now;
     bool is_tight = pool.allowance.quota &&
                     pool.allowance.quota < (size_t)CPU_COUNT(&pool.allowance.processors);
     return now - pool.refused_since >
@@ -154,13 +165,28 @@ static struct worker *add_worker(const struct toolchain *toolchain)
     return worker;
 }
 
-gpurtc_status pool_take(const struct toolchain *toolchain, uint64_t work, struct worker **worker,
-                        gpurtc_error **error)
+static void enter_pool(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_forks);
     lock_pool();
+}
+
+bool compilation_has_room(void)
+{
     struct permit permit;
+    enter_pool();
+    bool is_admitted = admit(&permit);
+    permit_return(&permit);
+    unlock_pool();
+    return is_admitted;
+}
+
+gpurtc_status pool_take(const struct toolchain *toolchain, uint64_t work, struct worker **worker,
+                        gpurtc_error **error)
+{
+    struct permit permit;
+    enter_pool();
     bool is_admitted = admit(&permit);
     *worker = is_admitted ? find_idle(toolchain, work) : NULL;
     if (is_admitted && !*worker)

@@ -1,0 +1,38 @@
+trial_dep = declare_dependency(
+  link_with: static_library('trial', 'trial.c', dependencies: [core_dep, support_dep]),
+  dependencies: [core_dep, support_dep],
+)
+
+stand_in_nvrtcs = []
+foreach build : ['first', 'second']
+  stand_in_nvrtcs += shared_module(
+    'stand-in-nvrtc-' + build,
+    'stand_in_nvrtc.c',
+    c_args: '-DBUILD="@0@"'.format(build),
+    include_directories: [public_include, private_include],
+  )
+endforeach
+
+programs = {}
+foreach name : ['allowance', 'hiprtc', 'nvrtc', 'opencl', 'select', 'workers']
+  programs += {name: executable('test_' + name, 'test_@0@.c'.format(name), dependencies: trial_dep)}
+endforeach
+
+foreach name, setup : {
+  'allowance': {},
+  'select': {'args': stand_in_nvrtcs},
+  'workers': {'args': stand_in_nvrtcs, 'suite': 'threads'},
+  'nvrtc': {},
+  'opencl': {},
+  'hiprtc': {},
+  'hiprtc-6': {'args': 'rocm6', 'suite': 'slow'},
+}
+  test(
+    'compiler-' + name,
+    programs[name.split('-')[0]],
+    depends: gpurtc_worker,
+    env: test_environment,
+    timeout: 240,
+    kwargs: setup,
+  )
+endforeach
