@@ -87,23 +87,11 @@ int folder_prepare(struct folder *folder, const char **reason)
     return folder_check(folder, reason);
 }
 
-int folder_path(const struct folder *folder, char path[PATH_MAX], const char *format, ...)
-{
-    int length = snprintf(path, PATH_MAX, "%s/", folder->path);
-    if (length >= PATH_MAX)
-        return ENAMETOOLONG;
-    va_list list;
-    va_start(list, format);
-    length += vsnprintf(path + length, (size_t)(PATH_MAX - length), format, list);
-    va_end(list);
-    return length < PATH_MAX ? 0 : ENAMETOOLONG;
-}
-
 int folder_entry_path(const struct folder *folder, const struct key *key, char path[PATH_MAX])
 {
     char text[KEY_TEXT_SIZE];
     key_text(key, text);
-    return folder_path(folder, path, "entries/%.2s/%s.entry", text, text);
+    return FOLDER_PATH(folder, path, "entries/%.2s/%s.entry", text, text);
 }
 
 int folder_make_parents(struct folder *folder, const char *path)
@@ -244,13 +232,18 @@ int folder_write(struct folder *folder, const struct key *key, struct view entry
     return failure;
 }
 
-int folder_remove(const struct folder *folder, const struct key *key)
+int unlink_patiently(const char *path)
 {
-    char path[PATH_MAX];
-    int failure = folder_entry_path(folder, key, path) ? ENAMETOOLONG : EAGAIN;
+    int failure = EAGAIN;
     for (int attempt = 0; attempt < ATTEMPTS && is_passing(failure); attempt++)
         failure = unlink(path) == 0 ? 0 : errno;
     return failure;
+}
+
+int folder_remove(const struct folder *folder, const struct key *key)
+{
+    char path[PATH_MAX];
+    return folder_entry_path(folder, key, path) ? ENAMETOOLONG : unlink_patiently(path);
 }
 
 void folder_start_epoch(struct folder *folder)

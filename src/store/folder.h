@@ -10,7 +10,9 @@
 
 #include "store/entry.h"
 
+#include <errno.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
 struct folder {
@@ -28,14 +30,17 @@ int folder_check(struct folder *folder, const char **reason);
 /* The same for the cache folder, which it makes if need be. */
 int folder_prepare(struct folder *folder, const char **reason);
 
-/* Functions that return an int give 0 or an errno value. */
-int folder_path(const struct folder *folder, char path[PATH_MAX], const char *format, ...)
-    PRINTF_LIKE(3, 4);
+/* Those that yield an int give 0 or an errno value. */
+#define FOLDER_PATH(folder, out, format, ...)                                          \
+    (snprintf(out, PATH_MAX, "%s/" format, (folder)->path, __VA_ARGS__) < PATH_MAX ? 0 \
+                                                                                   : ENAMETOOLONG)
 int folder_entry_path(const struct folder *folder, const struct key *key, char path[PATH_MAX]);
 /* Makes the folders between the cache folder and this file of it. */
 int folder_make_parents(struct folder *folder, const char *path);
 /* Creates a file that must not exist, with the folder's permissions. As open() returns. */
 int folder_create(struct folder *folder, const char *path, int flags);
+/* Tries again after the errors that pass on network file systems. */
+int unlink_patiently(const char *path);
 
 /* `is_use` keeps the entry from eviction. errno says why an entry is UNREADABLE. */
 enum entry_state folder_read(const struct folder *folder, const struct key *key, bool is_use,

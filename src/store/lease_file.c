@@ -19,7 +19,7 @@
 static int lease_path(const struct folder *folder, const struct key *key, char path[PATH_MAX])
 {
     char text[KEY_TEXT_SIZE];
-    return folder_path(folder, path, "leases/%s.lease", key_text(key, text));
+    return FOLDER_PATH(folder, path, "leases/%s.lease", key_text(key, text));
 }
 
 /* Returns the descriptor, or -1 with errno set. A file that is still empty reads as zeros. */
@@ -50,7 +50,7 @@ static int create_lease(struct folder *folder, const char *path, const struct ho
     if (close(descriptor) != 0 && !failure)
         failure = errno;
     if (failure)
-        unlink(path);
+        unlink_patiently(path);
     return failure;
 }
 
@@ -76,7 +76,7 @@ static enum claim take_over(struct folder *folder, const struct key *key, const 
     struct holder current;
     bool is_unchanged = !read_lease(path, &current) && !memcmp(&current, silent, sizeof current);
     if (!is_unchanged || rename(successor, path) != 0) {
-        unlink(successor);
+        unlink_patiently(successor);
         return is_unchanged ? CLAIM_IMPOSSIBLE : CLAIM_HELD;
     }
     log_info("taking over %.12s from a process that has died or stopped", key_text(key, text));
@@ -137,5 +137,5 @@ void lease_file_release(const struct folder *folder, const struct key *key, cons
     /* If it cannot be read it is most likely still ours, and to leave it would stall the others. */
     int failure = read_lease(path, &holder);
     if (failure || !holder.token || holder.token == us->token)
-        unlink(path);
+        unlink_patiently(path);
 }

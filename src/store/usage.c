@@ -30,7 +30,7 @@ uint64_t usage_after_eviction(const struct folder *folder)
 
 static int count_path(const struct folder *folder, char path[PATH_MAX])
 {
-    return folder_path(folder, path, "gpurtc.usage");
+    return FOLDER_PATH(folder, path, "%s", "gpurtc.usage");
 }
 
 static uint64_t count_in(int descriptor)

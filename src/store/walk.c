@@ -86,8 +86,8 @@ static void walk_files(struct walk *walk, DIR *listing, const char *shard)
     for (const char *name; (name = next_name(walk, listing));) {
         if (strncmp(name, shard, strlen(shard)) != 0 || !read_name(walk, name, &file))
             continue;
-        int failure = *shard ? folder_path(walk->folder, path, "entries/%s/%s", shard, name)
-                             : folder_path(walk->folder, path, "leases/%s", name);
+        int failure = *shard ? FOLDER_PATH(walk->folder, path, "entries/%s/%s", shard, name)
+                             : FOLDER_PATH(walk->folder, path, "leases/%s", name);
         if (failure || fstatat(dirfd(listing), name, &file.status, flags) != 0)
             note_failure(walk, failure ? failure : errno);
         else if (S_ISREG(file.status.st_mode))
@@ -120,7 +120,8 @@ static void walk_shards(struct walk *walk, DIR *shards)
 static int run(struct walk *walk)
 {
     char path[PATH_MAX];
-    walk->failure = folder_path(walk->folder, path, walk->is_of_entries ? "entries" : "leases");
+    walk->failure =
+        FOLDER_PATH(walk->folder, path, "%s", walk->is_of_entries ? "entries" : "leases");
     DIR *listing = walk->failure ? NULL : open_listing(walk, AT_FDCWD, path);
     if (!listing)
         return walk->failure;

@@ -1,0 +1,1 @@
+executable('bench-store', 'store.c', dependencies: core_dep)
