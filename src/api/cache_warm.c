@@ -6,10 +6,14 @@
 #include "build/build.h"
 #include "build/explain.h"
 
+#include <stdio.h>
+#include <string.h>
+
 struct warming {
     gpurtc_warm_desc desc;
     gpurtc_error *first_failure;
-    size_t done, total; /* of the bundle at hand */
+    uint64_t failed_writes; /* the process's, at the start */
+    size_t done, total;     /* of the bundle at hand */
 };
 
 static void show_progress(const struct warming *warming)
@@ -70,24 +74,27 @@ static gpurtc_status start_batch(struct warming *warming, const struct batch *ba
     return GPURTC_OK;
 }
 
-/* A job does not fail for want of a cache, but to fill the cache is all that warming is for. */
-static void check_kept(const struct build_job *job, const gpurtc_entry *entry, gpurtc_error **error)
+/* A job does not fail for want of a cache, but to fill the cache is all that warming is for. An
+ * entry that was written, and that someone has removed since, is no failure. */
+static void check_kept(const struct warming *warming, const struct build_job *job,
+                       const gpurtc_entry *entry, gpurtc_error **error)
 {
     if (!job->was_compiled || *entry->path)
         return;
-    const char *reason = "the cache folder did not take it";
+    struct store *store = store_shared();
     struct tier_status tier;
-    struct tier_status folder = {0};
-    for (size_t i = 0; store_tier(store_shared(), i, true, &tier); i++) {
+    char reason[sizeof tier.problem] = "";
+    if (store_counter(store, COUNTER_FAILED_WRITES) > warming->failed_writes)
+        snprintf(reason, sizeof reason, "the cache folder could not be written");
+    for (size_t i = 0; store_tier(store, i, true, &tier); i++) {
         if (tier.kind == TIER_REMOTE && tier.is_usable && tier.is_writable)
             return;
-        if (tier.kind == TIER_CACHE && *tier.problem) {
-            folder = tier;
-            reason = folder.problem;
-        }
+        if (tier.kind == TIER_CACHE && *tier.problem)
+            memcpy(reason, tier.problem, sizeof reason);
     }
-    error_set(error, GPURTC_ERROR_IO, "%s was compiled, but could not be kept: %s",
-              job->request->name, reason);
+    if (*reason)
+        error_set(error, GPURTC_ERROR_IO, "%s was compiled, but could not be kept: %s",
+                  job->request->name, reason);
 }
 
 static void report_job(void *user, struct build_job *job)
@@ -96,7 +103,7 @@ static void report_job(void *user, struct build_job *job)
     gpurtc_error *problem = NULL;
     if (!job->error) {
         entry_show_binary(&job->key, &job->binary, &shown);
-        check_kept(job, &shown.entry, &problem);
+        check_kept(user, job, &shown.entry, &problem);
     }
     gpurtc_cache_result result = {.outcome = GPURTC_OUTCOME_FAILED,
                                   .error = job->error ? job->error : problem};
@@ -220,8 +227,10 @@ static gpurtc_status explain_batch(void *user, const struct batch *batch, gpurtc
     for (size_t i = 0; status == GPURTC_OK && i < batch->count; i++) {
         const struct wanted *wanted = &batch->items[i];
         if (wanted->request && !report_if_cached(warming, batch->bundle, wanted))
-            misses[count++] = (struct explanation){.request = wanted->request,
-                                                   .toolchain = toolchain_for(wanted)};
+            misses[count++] =
+                (struct explanation){.request = wanted->request,
+                                     .toolchain = toolchain_for(wanted),
+                                     .driver_version = wanted->destination->driver_version};
     }
     if (count > 0)
         explain_requests(batch->bundle, misses, count, 0);
@@ -235,7 +244,8 @@ static gpurtc_status explain_batch(void *user, const struct batch *batch, gpurtc
 
 static gpurtc_status run(const gpurtc_warm_desc *desc, batch_visitor *visit, gpurtc_error **error)
 {
-    struct warming warming = {0};
+    struct warming warming = {.failed_writes =
+                                  store_counter(store_shared(), COUNTER_FAILED_WRITES)};
     gpurtc_status status =
         descriptor_read(desc, &warming.desc, sizeof warming.desc, "gpurtc_warm_desc", error);
     if (status == GPURTC_OK)

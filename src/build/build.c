@@ -92,7 +92,7 @@ static void finish_without_compiler(struct run *run, size_t index)
     }
     if (job->error && settings_get()->no_compile && !run->build->only_looks) {
         struct bytes why = {0};
-        explain_miss(run->build->bundle, job->request, NULL, &why);
+        explain_miss(run->build->bundle, job->request, NULL, run->build->driver_version, &why);
         error_remedy(&job->error, "%s; warm the cache for this request, or unset the variable",
                      bytes_text(&why));
         bytes_free(&why);
@@ -179,7 +179,8 @@ static void log_miss(const struct run *run, size_t index)
     const struct request *request = run->jobs[index].request;
     char label[LABEL_SIZE];
     struct bytes why = {0};
-    explain_miss(run->build->bundle, request, run->tasks[index].toolchain, &why);
+    explain_miss(run->build->bundle, request, run->tasks[index].toolchain,
+                 run->build->driver_version, &why);
     log_debug("cache miss: %s: %s", request_describe(request, label, sizeof label),
               bytes_text(&why));
     bytes_free(&why);

@@ -281,6 +281,11 @@ void difference_describe(const struct difference *difference, struct bytes *text
             append_excerpt(text, value, "");
         }
         bytes_append_text(text, difference->wanted ? " is new" : " is gone");
+    } else if (strcmp(difference->kind, "driver") == 0) {
+        bytes_format(text,
+                     " supports CUDA %s and cannot load what %s built (upgrade it, or warm with "
+                     "NVRTC %s or older)",
+                     difference->wanted, difference->found, difference->wanted);
     } else if (is_text) {
         bytes_append_text(text, " has changed");
     } else {

@@ -56,6 +56,21 @@ static void compare_compilers(struct arena *arena, const struct explanation *exp
     difference_add(arena, differences, difference);
 }
 
+/* Machine code loads on any driver of the compiler's major version; PTX needs the minor one too. */
+static void compare_driver(struct explanation *explanation)
+{
+    const struct binary *binary = &explanation->binary;
+    uint32_t driver = explanation->driver_version;
+    uint32_t needed =
+        binary->target.is_ptx ? binary->compiler_version : binary->compiler_version / 1000 * 1000;
+    if (binary->target.backend != GPURTC_BACKEND_CUDA || !driver || driver >= needed)
+        return;
+    const char *version =
+        arena_format(&explanation->arena, "%u.%u", driver / 1000, driver % 1000 / 10);
+    difference_add(&explanation->arena, &explanation->differences,
+                   (struct difference){"driver", "", version, binary->compiler});
+}
+
 static size_t distance_to(struct arena *arena, const struct explanation *explanation,
                           const struct key *key, const struct binary *binary)
 {
@@ -119,6 +134,7 @@ static void compare_with_nearest(const struct bundle *bundle, struct explanation
         explanation->has_nearest = false;
         return;
     }
+    compare_driver(explanation);
     compare_compilers(arena, explanation, &explanation->key, binary, differences);
     difference_find(arena, explanation->request, &binary->request, differences);
     difference_name_files(arena, bundle, explanation->request, binary, differences);
@@ -165,9 +181,11 @@ void explanation_free(struct explanation *explanation)
 }
 
 void explain_miss(const struct bundle *bundle, const struct request *request,
-                  const struct toolchain *toolchain_or_null, struct bytes *text)
+                  const struct toolchain *toolchain_or_null, uint32_t driver_version,
+                  struct bytes *text)
 {
-    struct explanation explanation = {.request = request, .toolchain = toolchain_or_null};
+    struct explanation explanation = {
+        .request = request, .toolchain = toolchain_or_null, .driver_version = driver_version};
     bool is_whole = explain_requests(bundle, &explanation, 1, SEARCH_MILLISECONDS);
     describe(&explanation, text);
     if (!is_whole)

@@ -6,10 +6,11 @@
 #include "compiler/compiler.h"
 #include "store/store.h"
 
-/* Set the first two and zero the rest. */
+/* Set the first three and zero the rest. */
 struct explanation {
     const struct request *request;
     const struct toolchain *toolchain; /* NULL: compilers are not compared */
+    uint32_t driver_version;           /* 0 if unknown */
 
     bool has_nearest; /* false if no entry is of the same unit or kernels */
     struct key key;   /* these two are the nearest entry's */
@@ -30,6 +31,7 @@ void explanation_free(struct explanation *explanation);
 
 /* Appends one line, without a newline, from a search that is short enough for a running job. */
 void explain_miss(const struct bundle *bundle, const struct request *request,
-                  const struct toolchain *toolchain_or_null, struct bytes *text);
+                  const struct toolchain *toolchain_or_null, uint32_t driver_version,
+                  struct bytes *text);
 
 #endif

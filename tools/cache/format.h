@@ -16,7 +16,7 @@ struct phrase {
 struct phrase format_size(uint64_t bytes);
 struct phrase format_duration(uint64_t milliseconds);
 /* How long ago; "-" for a time of 0. */
-struct phrase format_age(int64_t time);
+struct phrase format_age(int64_t then);
 /* "1 entry", "2 entries". */
 struct phrase format_entries(uint64_t count);
 /* "saxpy", or "seed and 3 more". */

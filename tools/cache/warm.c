@@ -53,10 +53,13 @@ static int check_all_fit(const struct results *results)
     size_t gone = 0;
     for (size_t i = 0; i < json_array_size(results->items); i++) {
         const char *path = item_text(json_array_get(results->items, i), "path");
-        gone += *path && access(path, F_OK) != 0;
+        bool was_compiled =
+            !strcmp(item_text(json_array_get(results->items, i), "outcome"), "compiled");
+        gone += *path ? access(path, F_OK) != 0 : was_compiled;
     }
     gpurtc_cache_counts counts = {.size = sizeof counts};
-    if (gone == 0 || gpurtc_cache_get_counts(&counts, NULL) || counts.evicted == 0)
+    if (gone == 0 || json_array_size(results->items) < 2 ||
+        gpurtc_cache_get_counts(&counts, NULL) || counts.evicted == 0)
         return EXIT_SUCCESS;
     return tool_fail("the cache is too small for all of it, and has dropped %s again; raise "
                      "GPURTC_CACHE_MAX_SIZE",
