@@ -17,6 +17,18 @@ static const struct {
     {"ptxas-options=", "-Xptxas="}, {"fmad=false", "-Xptxas=--fmad=false"},
 };
 
+/* Link-time optimisation generates the code, and does not take the math mode from its inputs. */
+static const struct {
+    const char *compiler;
+    const char *linker;
+    bool by_default, if_fast;
+} math_switches[] = {
+    {"--ftz=", "-ftz", false, true},
+    {"--prec-div=", "-prec-div", true, false},
+    {"--prec-sqrt=", "-prec-sqrt", true, false},
+    {"--fmad=", "-fma", true, true},
+};
+
 gpurtc_status nvidia_open_linker(struct nvidia *nvidia, gpurtc_error **error)
 {
     if (nvidia->has_linker)
