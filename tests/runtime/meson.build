@@ -14,3 +14,5 @@ conformance = executable(
   dependencies: [gpurtc_dep, support_dep, dl],
   build_by_default: false,
 )
+subdir('forward')
+choice = executable('choice', 'choice.c', 'scenario.c', include_directories: private_include, dependencies: [gpurtc_dep, support_dep, standin_driver])
