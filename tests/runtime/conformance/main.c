@@ -131,6 +131,12 @@ int main(int argc, char **argv)
         return 2;
     }
     scratch_start();
+    /* The library prefers the HIP runtime that the application has loaded. */
+    const char *hip_runtime = getenv("TEST_HIP_RUNTIME");
+    if (hip_runtime && !dlopen(hip_runtime, RTLD_LAZY)) {
+        fprintf(stderr, "%s\n", dlerror());
+        return EXIT_FAILURE;
+    }
     gpurtc_error *error = NULL;
     if (gpurtc_device_open(GPURTC_DESC(gpurtc_device_desc, .backend = backend), &device, &error)) {
         /* Where the test itself supplies the device, its absence is a failure. */
