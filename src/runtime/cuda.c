@@ -3,6 +3,12 @@
 
 #include "runtime/driver.h"
 
+/* The oldest driver that is known to launch in a stream's context, whichever is current. Switching
+ * would add 3% to a launch. */
+enum {
+    STREAMS_BRING_CONTEXT = 13000
+};
+
 static struct driver_start started;
 
 static uint32_t version(int number)
@@ -148,6 +154,8 @@ static gpurtc_status open_device(size_t index, void *adopted, gpurtc_device **de
     status = driver_device_create(&DRIVER, ordinal, started.version, device, error);
     if (!status) {
         (*device)->native = context;
+        ((struct driver_device *)*device)->streams_bring_context =
+            started.version >= STREAMS_BRING_CONTEXT;
         (*device)->target = target_cuda((unsigned)(10 * major + minor), 0, false);
     } else if (!adopted) {
         cuda.cuDevicePrimaryCtxRelease_v2(ordinal);

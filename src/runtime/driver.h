@@ -65,6 +65,7 @@ struct driver_device {
     gpurtc_device base;
     const struct driver *driver;
     _Atomic(driver_stream) upload_stream; /* made when first needed */
+    bool streams_bring_context;           /* so a launch on one needs no current context */
     char name[256];
     char version[32];
 };

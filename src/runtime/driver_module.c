@@ -2,7 +2,9 @@
 #include "runtime/driver.h"
 
 enum {
-    LOAD_LOG_SIZE = 4096
+    LOAD_LOG_SIZE = 4096,
+    /* The handles up to this one name the default streams of whichever context is current. */
+    LAST_DEFAULT_STREAM = 2
 };
 
 /* Machine code runs on every driver of its compiler's major version; PTX needs the minor too. */
@@ -141,13 +143,17 @@ static gpurtc_status launch(gpurtc_device *device, struct function *function,
 {
     (void)arguments;
     const uint32_t *grid = shape->grid, *block = shape->block;
-    struct visit visit = visit_begin_queueing(device);
+    const struct driver_device *own = (const struct driver_device *)device;
+    driver_stream native = driver_stream_of(stream);
+    struct visit visit = {.driver = own->driver};
+    if (!own->streams_bring_context || (uintptr_t)native <= LAST_DEFAULT_STREAM || shape->cooperative)
+        visit.driver->enter(&visit, device);
     if (shape->cooperative)
         VISIT(&visit, launch_cooperative, function, grid[0], grid[1], grid[2], block[0], block[1],
-              block[2], shape->shared_bytes, driver_stream_of(stream), values);
+              block[2], shape->shared_bytes, native, values);
     else
         VISIT(&visit, launch, function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
-              shape->shared_bytes, driver_stream_of(stream), values, NULL);
+              shape->shared_bytes, native, values, NULL);
     return visit_end(&visit, error);
 }
 

@@ -39,6 +39,15 @@ has_nvrtc = import('fs').exists('/usr/local/cuda/lib64/libnvrtc.so')
 if has_nvrtc and built['cuda']
   setups += {'name': 'stand-in', 'backend': 'cuda', 'variables': on_standin, 'is_real': false}
 endif
+nvrtc12 = get_option('nvrtc12')
+if nvrtc12 != '' and built['cuda']
+  setups += {
+    'name': 'stand-in 12.4',
+    'backend': 'cuda',
+    'variables': on_standin + {'STANDIN_DRIVER': '12040', 'CONDA_PREFIX': nvrtc12},
+    'is_real': false,
+  }
+endif
 foreach rocm, runtime : has_nvrtc and built['hip'] ? forward_runtimes : {}
   setups += {
     'name': 'forwarded ROCm ' + rocm,

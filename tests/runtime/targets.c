@@ -254,10 +254,10 @@ static void amd_targets_match_by_their_features(void **state)
 {
     (void)state;
     amd_machine("gfx90a:sramecc+:xnack-");
-    assert_ok(load("gfx90a:xnack+,gfx908,gfx90a"));
-    assert_string_equal(loaded.target, "gfx90a");
     assert_ok(load("gfx90a gfx90a:xnack-:sramecc+"));
     assert_string_equal(loaded.target, "gfx90a:sramecc+:xnack-");
+    assert_ok(load("gfx90a:xnack+,gfx908,gfx90a"));
+    assert_string_equal(loaded.target, "gfx90a");
     assert_fails(load("gfx90a:xnack+"), GPURTC_ERROR_TARGET, "gfx90a:sramecc+:xnack-",
                  "gfx90a:xnack+");
     assert_fails(load("gfx9999"), GPURTC_ERROR_TARGET, "gfx9999", "gfx90a");

@@ -26,8 +26,7 @@ static void find(void *library, const char *hip_name, void *function)
 
 static bool load_nvrtc(void)
 {
-    static const char *const NAMES[] = {"libnvrtc.so.13", "/usr/local/cuda/lib64/libnvrtc.so",
-                                        "libnvrtc.so.12"};
+    static const char *const NAMES[] = {"libnvrtc.so.13", "/usr/local/cuda/lib64/libnvrtc.so"};
     void *library = NULL;
     for (size_t i = 0; !library && i < COUNT_OF(NAMES); i++)
         library = dlopen(NAMES[i], RTLD_LAZY);
@@ -64,10 +63,11 @@ hiprtcResult hiprtcCompileProgram(hiprtcProgram program, int count, const char *
     char architecture[64];
     const char *named = getenv("FORWARD_ARCH");
     snprintf(architecture, sizeof architecture, "-arch=%s", named ? named : "sm_90");
-    const char *command[count + 3];
+    const char *command[count + 4];
     int used = 0;
     command[used++] = architecture;
     command[used++] = "-default-device";
+    command[used++] = "--no-cache";
     command[used++] = "-D__HIPCC_RTC__=1";
     for (int i = 0; i < count; i++)
         if ((command[used] = translate(options[i])))

@@ -160,8 +160,19 @@ driver_result cuLaunchKernel(driver_function function, unsigned grid_x, unsigned
                              driver_stream stream, void **values, void **extra)
 {
     struct standin_launch launch = {.grid = {grid_x, grid_y, grid_z}, {x, y, z}, shared};
-    return extra ? DRIVER_NOT_SUPPORTED
-                 : launch_kernel(__func__, function, &launch, stream, values);
+    if (extra)
+        return DRIVER_NOT_SUPPORTED;
+    if (!stream || standin()->version < 13000)
+        return launch_kernel(__func__, function, &launch, stream, values);
+
+    /* Newer drivers take the context from the stream. */
+    driver_context context = ((struct object *)stream)->context;
+    driver_result result = cuCtxPushCurrent_v2(context);
+    if (result)
+        return result;
+    result = launch_kernel(__func__, function, &launch, stream, values);
+    cuCtxPopCurrent_v2(&context);
+    return result;
 }
 
 driver_result cuLaunchCooperativeKernel(driver_function function, unsigned grid_x, unsigned grid_y,
