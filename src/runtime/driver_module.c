@@ -146,7 +146,8 @@ static gpurtc_status launch(gpurtc_device *device, struct function *function,
     const struct driver_device *own = (const struct driver_device *)device;
     driver_stream native = driver_stream_of(stream);
     struct visit visit = {.driver = own->driver};
-    if (!own->streams_bring_context || (uintptr_t)native <= LAST_DEFAULT_STREAM || shape->cooperative)
+    if (!own->streams_bring_context || (uintptr_t)native <= LAST_DEFAULT_STREAM ||
+        shape->cooperative)
         visit.driver->enter(&visit, device);
     if (shape->cooperative)
         VISIT(&visit, launch_cooperative, function, grid[0], grid[1], grid[2], block[0], block[1],

@@ -3,6 +3,8 @@
 
 #include "vendor/cuda.h"
 
+#include <dlfcn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,7 +22,7 @@ static void assert_opens(const gpurtc_device_desc *desc, const char *target)
     gpurtc_device_destroy(device);
 }
 
-#define assert_no_device(status, ...) \
+#define assert_no_device(status, ...)                                                     \
     assert_fails(gpurtc_device_open(NULL, &(gpurtc_device *){NULL}, &test_error), status, \
                  __VA_ARGS__)
 
@@ -140,6 +142,32 @@ static void with_no_device_at_all_the_error_says_what_was_tried_and_what_to_inst
                      GPURTC_WITH_OPENCL ? "pocl-opencl-icd" : "-Dopencl=enabled");
 }
 
+/* Without an AMD GPU a real runtime can still show that it has every function that is needed. */
+static void check_real_hip_runtime(const char *path)
+{
+    if (!GPURTC_WITH_HIP || !dlopen(path, RTLD_LAZY))
+        skip();
+    setenv("GPURTC_BACKEND", "hip", 1);
+    if (gpurtc_device_count(GPURTC_BACKEND_ANY))
+        skip();
+    assert_no_device(GPURTC_ERROR_NO_DEVICE, "failed with hipError", "rocminfo");
+}
+
+static void the_real_rocm_5_runtime_starts_and_reports_no_gpu(void **state)
+{
+    (void)state;
+    check_real_hip_runtime("libamdhip64.so.5");
+}
+
+static void the_real_rocm_6_runtime_starts_and_reports_no_gpu(void **state)
+{
+    (void)state;
+    const char *prefix = getenv("TEST_ROCM6");
+    char path[1024];
+    snprintf(path, sizeof path, "%s/lib/libamdhip64.so.6", prefix ? prefix : "");
+    check_real_hip_runtime(path);
+}
+
 /* Stops at the first failure, and releases whatever it made. */
 static gpurtc_status use_device(gpurtc_error **error)
 {
@@ -148,14 +176,15 @@ static gpurtc_status use_device(gpurtc_error **error)
     gpurtc_stream *stream = NULL;
     gpurtc_event *event = NULL;
     gpurtc_graph *graph = NULL;
-    bool failed =
-        gpurtc_device_open(GPURTC_DESC(gpurtc_device_desc, .choice = GPURTC_DEVICE_INDEX), &device,
-                           error) ||
-        gpurtc_buffer_create(device, 4, "four", &buffer, error) ||
-        gpurtc_stream_create(device, &stream, error) || gpurtc_event_create(device, &event, error) ||
-        gpurtc_graph_begin(stream, error) || gpurtc_buffer_fill(buffer, 0, 0, 4, stream, error) ||
-        gpurtc_graph_end(stream, &graph, error) || gpurtc_graph_launch(graph, stream, error) ||
-        gpurtc_event_record(event, stream, error) || gpurtc_device_wait(device, error);
+    bool failed = gpurtc_device_open(GPURTC_DESC(gpurtc_device_desc, .choice = GPURTC_DEVICE_INDEX),
+                                     &device, error) ||
+                  gpurtc_buffer_create(device, 4, "four", &buffer, error) ||
+                  gpurtc_stream_create(device, &stream, error) ||
+                  gpurtc_event_create(device, &event, error) || gpurtc_graph_begin(stream, error) ||
+                  gpurtc_buffer_fill(buffer, 0, 0, 4, stream, error) ||
+                  gpurtc_graph_end(stream, &graph, error) ||
+                  gpurtc_graph_launch(graph, stream, error) ||
+                  gpurtc_event_record(event, stream, error) || gpurtc_device_wait(device, error);
     gpurtc_device_destroy(device);
     gpurtc_buffer_destroy(buffer);
     gpurtc_stream_destroy(stream);
@@ -167,11 +196,14 @@ static gpurtc_status use_device(gpurtc_error **error)
 static void a_failing_driver_call_is_named_with_a_remedy_and_leaks_nothing(void **state)
 {
     (void)state;
-    static const char *const CALLS[] = {
-        "cuDeviceGetAttribute", "cuDevicePrimaryCtxRetain", "cuDeviceGetName", "cuMemAlloc_v2",
-        "cuCtxPushCurrent_v2",  "cuStreamCreate",           "cuMemcpyAsync",   "cuEventCreate",
-        "cuStreamSynchronize",  "cuStreamBeginCapture_v2",  "cuMemsetD8Async", "cuGraphLaunch",
-        "cuEventRecord",        "cuGraphInstantiateWithFlags", "cuCtxSynchronize"};
+    static const char *const CALLS[] = {"cuDeviceGetAttribute", "cuDevicePrimaryCtxRetain",
+                                        "cuDeviceGetName",      "cuMemAlloc_v2",
+                                        "cuCtxPushCurrent_v2",  "cuStreamCreate",
+                                        "cuMemcpyAsync",        "cuEventCreate",
+                                        "cuStreamSynchronize",  "cuStreamBeginCapture_v2",
+                                        "cuMemsetD8Async",      "cuGraphLaunch",
+                                        "cuEventRecord",        "cuGraphInstantiateWithFlags",
+                                        "cuCtxSynchronize"};
     standin()->failure = DRIVER_ILLEGAL_ADDRESS;
     for (size_t i = 0; i < COUNT_OF(CALLS); i++) {
         standin()->failing_call = CALLS[i];
@@ -197,6 +229,8 @@ int main(void)
         cmocka_unit_test(a_gpu_that_another_job_holds_gives_way_unless_it_was_asked_for),
         cmocka_unit_test(falling_back_to_the_cpu_warns_once_with_the_cause),
         cmocka_unit_test(with_no_device_at_all_the_error_says_what_was_tried_and_what_to_install),
+        cmocka_unit_test(the_real_rocm_5_runtime_starts_and_reports_no_gpu),
+        cmocka_unit_test(the_real_rocm_6_runtime_starts_and_reports_no_gpu),
         cmocka_unit_test(a_failing_driver_call_is_named_with_a_remedy_and_leaks_nothing),
     };
     return scenarios_run(tests, COUNT_OF(tests));

@@ -78,6 +78,16 @@ foreach setup : setups
   endforeach
 endforeach
 
+if built['opencl']
+  test(
+    'runtime conformance two OpenCL devices',
+    conformance,
+    args: ['opencl', 'devices'],
+    env: test_environment + {'POCL_DEVICES': 'pthread pthread'},
+    timeout: 300,
+  )
+endif
+
 scenario_variables = {}
 if forward_runtimes.has_key('6')
   scenario_variables += {'TEST_HIP_RUNTIME': forward_runtimes['6'].full_path()}

@@ -1,4 +1,5 @@
-/* Tests that each need a new process: the library reads its environment and starts a driver once. */
+/* Tests that each need a new process: the library reads its environment and starts a driver once.
+ */
 #ifndef GPURTC_TESTS_SCENARIO_H
 #define GPURTC_TESTS_SCENARIO_H
 

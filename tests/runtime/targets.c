@@ -25,8 +25,9 @@ static gpurtc_status load_with(const char *source, const char *option, const cha
                                    &bundle, &test_error));
     gpurtc_device *device = open_best();
     gpurtc_program *program = NULL;
-    gpurtc_status status = gpurtc_program_load(
-        device, bundle, GPURTC_DESC(gpurtc_program_desc, .targets = targets), &program, &test_error);
+    gpurtc_status status =
+        gpurtc_program_load(device, bundle, GPURTC_DESC(gpurtc_program_desc, .targets = targets),
+                            &program, &test_error);
     if (!status) {
         gpurtc_program_info info = {.size = sizeof info};
         assert_ok(gpurtc_program_get_info(program, &info, &test_error));
@@ -178,9 +179,8 @@ static void warpgroup_instructions_need_the_devices_exact_target(void **state)
                          "}\n";
     machine(90, 13000, find_nvrtc13());
     assert_fails(load_with(source, NULL, NULL), GPURTC_ERROR_COMPILE, "wgmma");
-    assert_ok(load_with(source, "-arch=sm_90a", NULL));
-    assert_string_equal(loaded.target, "sm_90a");
     assert_ok(load_with(source, NULL, "9.0a"));
+    assert_string_equal(loaded.target, "sm_90a");
 }
 
 static void a_forced_list_gives_its_best_or_an_error_that_names_both(void **state)

@@ -7,7 +7,8 @@
 #include <unistd.h>
 
 enum {
-    WARM_UP = 50,
+    /* PoCL keeps the last 128 kernels that it ran. */
+    WARM_UP = 150,
     CYCLES = 1000,
     /* Less than the smallest allocation in each cycle. */
     HOST_SLACK = 16 * CYCLES,
@@ -84,7 +85,8 @@ static void cycle(const gpurtc_bundle *bundle, bool with_failures)
     if (with_failures)
         fail_in_several_ways(bundle, program);
     assert_ok(gpurtc_graph_begin(stream, &test_error));
-    assert_ok(launch_add(kernel_of(program, "add"), gpurtc_buffer_address(buffer), 2, 4096, stream));
+    assert_ok(
+        launch_add(kernel_of(program, "add"), gpurtc_buffer_address(buffer), 2, 4096, stream));
     assert_ok(gpurtc_graph_end(stream, &graph, &test_error));
     assert_ok(gpurtc_graph_launch(graph, stream, &test_error));
     assert_ok(gpurtc_event_record(event, stream, &test_error));
@@ -110,9 +112,9 @@ static void a_thousand_cycles_with_failures_among_them_leak_nothing(void **state
     struct usage after = measure();
     gpurtc_bundle_destroy(bundle);
 
-    struct usage growth = {after.host_bytes - before.host_bytes,
-                           after.free_device_bytes - before.free_device_bytes,
-                           after.descriptors - before.descriptors, after.mappings - before.mappings};
+    struct usage growth = {
+        after.host_bytes - before.host_bytes, after.free_device_bytes - before.free_device_bytes,
+        after.descriptors - before.descriptors, after.mappings - before.mappings};
     print_message("growth: %ld host bytes, %ld device bytes, %ld descriptors, %ld mappings\n",
                   growth.host_bytes, -growth.free_device_bytes, growth.descriptors,
                   growth.mappings);

@@ -103,9 +103,11 @@ static void a_bad_descriptor_is_refused_by_its_field(void **state)
         {{size, backend, .index = 1}, GPURTC_ERROR_ARGUMENT, "GPURTC_DEVICE_INDEX"},
         {{size, backend, .context = device}, GPURTC_ERROR_ARGUMENT, "GPURTC_DEVICE_CONTEXT"},
         {{size, backend, .choice = GPURTC_DEVICE_CONTEXT}, GPURTC_ERROR_ARGUMENT, "`context`"},
-        {{size, .choice = GPURTC_DEVICE_CONTEXT, .context = device}, GPURTC_ERROR_ARGUMENT,
+        {{size, .choice = GPURTC_DEVICE_CONTEXT, .context = device},
+         GPURTC_ERROR_ARGUMENT,
          "`backend`"},
-        {{size, backend, GPURTC_DEVICE_INDEX, .index = 999}, GPURTC_ERROR_NO_DEVICE,
+        {{size, backend, GPURTC_DEVICE_INDEX, .index = 999},
+         GPURTC_ERROR_NO_DEVICE,
          "no device 999"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

@@ -233,6 +233,7 @@ int test_guest(void)
     if (backend == GPURTC_BACKEND_OPENCL)
         return cmocka_run_group_tests(opencl_guest, NULL, NULL);
     if (backend == GPURTC_BACKEND_HIP)
-        driver_guest[0] = (struct CMUnitTest)cmocka_unit_test(the_current_hip_device_is_left_as_found);
+        driver_guest[0] =
+            (struct CMUnitTest)cmocka_unit_test(the_current_hip_device_is_left_as_found);
     return cmocka_run_group_tests(driver_guest, NULL, NULL);
 }

@@ -58,7 +58,7 @@ static const char SOURCE[] =
 
 static gpurtc_program *program;
 
-#define LAUNCH(name, launch, ...) \
+#define LAUNCH(name, launch, ...)                                    \
     assert_ok(gpurtc_kernel_launch(kernel_of(program, name), launch, \
                                    (gpurtc_argument[]){__VA_ARGS__}, \
                                    COUNT_OF(((gpurtc_argument[]){__VA_ARGS__})), &test_error))
@@ -201,7 +201,8 @@ static void a_cooperative_launch_runs_if_it_fits_and_says_why_not(void **state)
     void *out = gpurtc_buffer_address(buffer);
     const gpurtc_argument arguments[] = {GPURTC_ARGUMENT(out), GPURTC_ARGUMENT(width),
                                          GPURTC_ARGUMENT(one), GPURTC_ARGUMENT(one)};
-    gpurtc_launch launch = {sizeof launch, .items = {2 * width}, .block = {128}, .cooperative = true};
+    gpurtc_launch launch = {sizeof launch, .items = {2 * width}, .block = {128},
+                            .cooperative = true};
     assert_fails(gpurtc_kernel_launch(kernel, &launch, arguments, 4, &test_error),
                  info->has_cooperative_launch ? GPURTC_ERROR_LIMIT : GPURTC_ERROR_UNSUPPORTED,
                  info->has_cooperative_launch ? "occupancy" : "no cooperative launch");

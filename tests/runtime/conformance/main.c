@@ -95,7 +95,8 @@ static void add_on_host(const struct standin_launch *launch)
 static void help_standin(void)
 {
     void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-    struct standin *(*state)(void) = driver ? (struct standin * (*)(void)) dlsym(driver, "standin") : NULL;
+    struct standin *(*state)(void) =
+        driver ? (struct standin * (*)(void)) dlsym(driver, "standin") : NULL;
     if (state)
         state()->run = add_on_host;
 }

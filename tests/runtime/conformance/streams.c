@@ -66,8 +66,8 @@ static void an_event_orders_one_stream_after_another(void **state)
     add_many_times(buffer, producer);
     assert_ok(gpurtc_event_record(event, producer, &test_error));
     assert_ok(gpurtc_stream_follow(consumer, event, &test_error));
-    assert_ok(gpurtc_buffer_copy(copy, 0, buffer, 0, gpurtc_buffer_size(copy), consumer,
-                                 &test_error));
+    assert_ok(
+        gpurtc_buffer_copy(copy, 0, buffer, 0, gpurtc_buffer_size(copy), consumer, &test_error));
     assert_ok(gpurtc_event_record(event, consumer, &test_error));
     assert_ok(gpurtc_stream_follow(NULL, event, &test_error));
     assert_numbered(copy, ROUNDS);

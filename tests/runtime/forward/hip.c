@@ -51,11 +51,11 @@ static driver_result activate(void)
 
 /* Defines a function that calls the driver on the current device. The vendors number their results
  * alike. */
-#define FORWARD(name, parameters, call) \
-    hipError_t name parameters \
-    { \
+#define FORWARD(name, parameters, call)    \
+    hipError_t name parameters             \
+    {                                      \
         driver_result result = activate(); \
-        return result ? result : (call); \
+        return result ? result : (call);   \
     }
 
 /* clang-format off */

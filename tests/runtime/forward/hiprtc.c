@@ -76,9 +76,9 @@ hiprtcResult hiprtcCompileProgram(hiprtcProgram program, int count, const char *
 }
 
 #define FORWARD(result, name, parameters, arguments) \
-    result name parameters \
-    { \
-        return nvrtc.name arguments; \
+    result name parameters                           \
+    {                                                \
+        return nvrtc.name arguments;                 \
     }
 
 /* clang-format off */

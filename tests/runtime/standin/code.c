@@ -109,7 +109,8 @@ static int toolkit_version(const char *image)
 {
     const Elf64_Shdr *note = find_section(image, ".note.nv.tkinfo", "");
     const char *release =
-        note ? memmem(image + note->sh_offset, note->sh_size, "release ", strlen("release ")) : NULL;
+        note ? memmem(image + note->sh_offset, note->sh_size, "release ", strlen("release "))
+             : NULL;
     if (release)
         return 1000 * (int)strtol(release + strlen("release "), NULL, 10);
     return 1000 * (int)(((const Elf64_Ehdr *)image)->e_version / 10);

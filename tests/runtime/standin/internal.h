@@ -5,7 +5,8 @@
 #include "standin.h"
 #include "vendor/cuda.h"
 
-/* The definitions must match the library's declarations, which another test compares with cuda.h. */
+/* The definitions must match the library's declarations, which another test compares with cuda.h.
+ */
 #define DECLARE_COMMON(need, name, cuda_name, hip_name, parameters) \
     driver_result cuda_name parameters;
 #define DECLARE_OWN(need, result, name, parameters) result name parameters;

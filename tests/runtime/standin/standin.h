@@ -2,8 +2,8 @@
  *
  * It checks what a driver checks (the current context, whose a handle is, the rules of stream
  * capture, launch limits, whether code suits the GPU and the driver), keeps device memory on the
- * host, and runs no device code. A program that links it gets it in place of libcuda.so.1; any other
- * finds it through LD_LIBRARY_PATH and is set up by these variables:
+ * host, and runs no device code. A program that links it gets it in place of libcuda.so.1; any
+ * other finds it through LD_LIBRARY_PATH and is set up by these variables:
  *
  *     STANDIN_GPUS     one architecture for each device: "90,86" (default "90"; "none")
  *     STANDIN_DRIVER   the CUDA version, as 1000 * major + 10 * minor (default 13000) */
