@@ -25,4 +25,4 @@ if GPURTC_BACKEND=cuda build/saxpy 2>message; then
     exit 1
 fi
 cat message
-grep -q 'built without' message
+grep -q -- -Dcuda=enabled message
