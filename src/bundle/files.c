@@ -18,6 +18,16 @@ enum {
     RENDERING_VERSION = 1
 };
 
+bool file_spans_cover(const struct file_spans *spans, uint32_t file, uint32_t offset)
+{
+    for (size_t i = 0; spans && i < spans->count; i++) {
+        const struct file_span *each = &spans->items[i];
+        if (each->file == file && each->span.begin <= offset && offset < each->span.end)
+            return true;
+    }
+    return false;
+}
+
 void files_blank(char *text, size_t size)
 {
     char *done = text;

@@ -35,6 +35,9 @@ struct file_spans {
     size_t count;
 };
 
+/* `spans` may be NULL. */
+bool file_spans_cover(const struct file_spans *spans, uint32_t file, uint32_t offset);
+
 struct bundle_files {
     struct arena arena;
     struct packed_file *files;

@@ -28,16 +28,6 @@ static void add_edit(struct renderer *renderer, struct span span, const char *te
              (struct edit){span, text});
 }
 
-static bool is_blanked(const struct renderer *renderer, uint32_t file, uint32_t offset)
-{
-    for (size_t i = 0; renderer->blanks && i < renderer->blanks->count; i++) {
-        const struct file_span *blank = &renderer->blanks->items[i];
-        if (blank->file == file && blank->span.begin <= offset && offset < blank->span.end)
-            return true;
-    }
-    return false;
-}
-
 static const char *define_constant(struct renderer *renderer, const struct constant_site *site,
                                    const char *value)
 {
@@ -56,7 +46,8 @@ static void edit_constants(struct renderer *renderer, uint32_t file)
     const struct render_choice *choice = renderer->choice;
     for (size_t i = 0; i < renderer->files->constant_count; i++) {
         const struct constant_site *site = &renderer->files->constants[i];
-        if (site->place.file != file || is_blanked(renderer, file, site->place.span.begin))
+        if (site->place.file != file ||
+            file_spans_cover(renderer->blanks, file, site->place.span.begin))
             continue;
         const char *text = "";
         for (size_t n = 0; n < choice->constant_count; n++)
@@ -98,7 +89,7 @@ static void edit_bounds(struct renderer *renderer, uint32_t file)
         const struct kernel_site *site = &renderer->files->kernels[i];
         const struct render_bounds *bounds =
             site->file == file ? find_bounds(renderer->choice, site->name) : NULL;
-        if (!bounds || is_blanked(renderer, file, site->offset))
+        if (!bounds || file_spans_cover(renderer->blanks, file, site->offset))
             continue;
         if (site->written.end)
             add_edit(renderer, site->written, "");

@@ -81,6 +81,11 @@ void search_start(struct search *search, struct arena *arena, const struct bundl
         add_vendor_folder(search, recipe->vendor_folders.items[i]);
 }
 
+bool search_is_toolkit_header(const char *name)
+{
+    return text_matches(view_of_text(name), toolkit_headers);
+}
+
 const char *search_tidy_name(struct arena *arena, const char *path)
 {
     char *name = arena_array(arena, strlen(path) + 2, 1);

@@ -45,6 +45,7 @@ void search_start(struct search *search, struct arena *arena, const struct bundl
 /* For a host header, `found` is the stand-in with the C basics that it would have brought along. */
 enum search_result search_header(const struct search *search, const struct place *includer,
                                  const struct include *include, struct place *found);
+bool search_is_toolkit_header(const char *name);
 /* A path as a file's name in a bundle. */
 const char *search_tidy_name(struct arena *arena, const char *path);
 

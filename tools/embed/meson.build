@@ -1,0 +1,27 @@
+# libclang has no pkg-config file, and Debian keeps each version under a prefix of its own.
+llvm_prefixes = []
+foreach version : range(14, 24)
+  llvm_prefixes = ['/usr/lib/llvm-@0@'.format(version)] + llvm_prefixes
+endforeach
+libclang = dependency('', required: false)
+foreach prefix : llvm_prefixes
+  if not libclang.found() and import('fs').exists(prefix / 'include/clang-c/Index.h')
+    libclang = declare_dependency(
+      dependencies: cc.find_library('clang', dirs: prefix / 'lib'),
+      compile_args: '-isystem' + prefix / 'include',
+    )
+  endif
+endforeach
+if not libclang.found()
+  libclang = cc.find_library('clang', has_headers: 'clang-c/Index.h')
+endif
+
+gpurtc_embed = executable(
+  'gpurtc-embed',
+  files(
+    'arguments.c', 'diagnose.c', 'host_types.c', 'launchers.c', 'main.c', 'output.c', 'parse.c',
+    'precompile.c', 'reflect.c', 'types.c', 'units.c',
+  ),
+  dependencies: [core_dep, libclang],
+  install: true,
+)

@@ -1,0 +1,283 @@
+/* libclang is not the compiler that will build the kernels, and lacks that one's built-ins. So only
+ * two kinds of its errors count: bad syntax, and a name that nothing declares. */
+#include "parse.h"
+
+#include "bundle/host.h"
+#include "bundle/reach.h"
+
+static const char *const unknown_name_messages[] = {
+    "use of undeclared identifier '",
+    "unknown type name '",
+    "no member named '",
+    "no template named '",
+    "no type named '",
+};
+
+static const char builtin_names[] =
+    "__* atomic* atom_* unsafeAtomic* safeAtomic* make_* tex* surf* cuda* CUDA* CUstream* hip* "
+    "HIP* amd* "
+    "printf vprintf malloc free alloca memcpy memset assert abort clock clock64 wall_clock64 va_* "
+    "min max umin umax llmin llmax ullmin ullmax abs labs llabs saturate mul24 umul24 mulhi "
+    "isfinite isinf isnan signbit move forward uchar ushort uint ulong ulonglong half half2 "
+    "double4_* long4_* ulong4_* longlong4_* ulonglong4_* nv* NV* int_as_float float_as_int float2* "
+    "CLK_* CL_* cl_* FLT_* DBL_* HALF_* FP_* M_* MAXFLOAT HUGE_VAL* INFINITY NAN NULL "
+    "CHAR_* SCHAR_* UCHAR_* SHRT_* USHRT_* INT_M* UINT_M* LONG_M* ULONG_M* memory_* mem_fence* "
+    "get_* as_* convert_* native_* half_* work_group_* sub_group_* async_work* vload* vstore* "
+    "read_image* write_image* barrier mad* clamp mix step smoothstep sign select bitselect dot "
+    "cross "
+    "length distance normalize fast_* popcount clz rotate shuffle* any all degrees radians fract "
+    "pown powr rootn mul_hi add_sat sub_sat hadd rhadd abs_diff upsample prefetch is* "
+    "wait_group_events";
+
+/* Each also with f after it. */
+static const char math_names[] =
+    "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh cospi cyl_bessel_i0 "
+    "cyl_bessel_i1 erf erfc erfcinv erfcx erfinv exp exp10 exp2 expm1 fabs fdim fdivide floor fma "
+    "fmax fmin fmod frexp hypot ilogb j0 j1 jn ldexp lgamma llrint llround log log10 log1p log2 "
+    "logb "
+    "lrint lround modf nan nearbyint nextafter norm norm3d norm4d normcdf normcdfinv pow powi "
+    "rcbrt "
+    "remainder remquo rhypot rint rnorm rnorm3d rnorm4d round rsqrt scalbln scalbn sin sincos "
+    "sincospi sinh sinpi sqrt tan tanh tgamma trunc y0 y1 yn";
+
+struct finding {
+    struct position position;
+    const char *message;
+    const char *unknown_name; /* or NULL */
+    bool is_syntax;
+};
+
+struct diagnosis {
+    struct parse *parse;
+    struct outline *outline;
+    struct reach reach;
+    bool *needed;   /* by device code */
+    bool *is_host;  /* to drop */
+    bool *is_murky; /* a built-in name in it may have misled the parser */
+    bool has_gaps;  /* this dialect is not one that the source supports */
+};
+
+static bool is_builtin(const char *name)
+{
+    struct view view = view_of_text(name);
+    struct view stem = {name, view.size - (view.size && name[view.size - 1] == 'f')};
+    if (strncmp(name, "is", 2) == 0 && strchr(name, '_'))
+        return false;
+    return text_matches(view, builtin_names) || text_matches(view, math_names) ||
+           text_matches(stem, math_names);
+}
+
+static struct finding read_finding(const struct parse *parse, CXDiagnostic diagnostic)
+{
+    struct arena *arena = parse->embedding->arena;
+    struct finding finding = {0};
+    if (clang_getDiagnosticSeverity(diagnostic) < CXDiagnostic_Error)
+        return finding;
+    finding.position = parse_position(parse, clang_getDiagnosticLocation(diagnostic));
+    if (!finding.position.file)
+        return finding;
+    finding.message = parse_text(arena, clang_getDiagnosticSpelling(diagnostic));
+    finding.is_syntax =
+        strcmp(parse_text(arena, clang_getDiagnosticCategoryText(diagnostic)), "Parse Issue") == 0;
+    for (size_t i = 0; i < COUNT_OF(unknown_name_messages); i++) {
+        size_t length = strlen(unknown_name_messages[i]);
+        const char *name = finding.message + length;
+        if (strncmp(finding.message, unknown_name_messages[i], length) == 0)
+            finding.unknown_name = arena_format(arena, "%.*s", (int)strcspn(name, "'"), name);
+    }
+    return finding;
+}
+
+static const struct host_include *find_host_header(const struct gathering *gathering,
+                                                   const char *name)
+{
+    for (size_t i = 0; i < gathering->host_include_count; i++)
+        if (strcmp(gathering->host_includes[i].name, name) == 0)
+            return &gathering->host_includes[i];
+    for (size_t i = 0; i < gathering->host_include_count; i++)
+        if (parse_host_declares(gathering->host_includes[i].name, name))
+            return &gathering->host_includes[i];
+    return NULL;
+}
+
+static gpurtc_status report(const struct parse *parse, const struct finding *finding,
+                            gpurtc_error **error)
+{
+    struct arena *arena = parse->embedding->arena;
+    const struct position *at = &finding->position;
+    const struct host_include *header =
+        finding->unknown_name
+            ? find_host_header(&parse->embedding->draft.gathering, finding->unknown_name)
+            : NULL;
+    if (header) {
+        error_set(error, GPURTC_ERROR_COMPILE,
+                  "%s:%u: device code needs '%s' from <%s>, a host header that kernels cannot use "
+                  "(included at %s)",
+                  gather_label(at->file), at->line, finding->unknown_name, header->name,
+                  gather_chain(arena, header->file, header->line));
+        error_remedy(error,
+                     "use its counterpart under <cuda/std/>, or keep the use from the device "
+                     "with #ifndef __CUDA_ARCH__");
+        return GPURTC_ERROR_COMPILE;
+    }
+    const char *chain =
+        at->file->includer
+            ? arena_format(arena, " (included from %s)",
+                           gather_chain(arena, at->file->includer, at->file->includer_line))
+            : "";
+    error_set(error, GPURTC_ERROR_COMPILE, "%s:%u:%u: error: %s%s", gather_label(at->file),
+              at->line, at->column, finding->message, chain);
+    if (finding->unknown_name)
+        error_remedy(error, "if it is defined only at run time, give it a default with -D or pass "
+                            "--no-check");
+    return GPURTC_ERROR_COMPILE;
+}
+
+/* The #error that the position is in, or a TOKEN_END. `*depth` counts the #if around it. */
+static struct token find_error_directive(struct position at, int *depth)
+{
+    struct lexer lexer = span_lexer(at.file, (struct span){0, at.file->size}), rest;
+    struct token token;
+    *depth = !at.file->is_certain - at.file->has_guard;
+    while ((token = lexer_next(&lexer)).kind && token_end(token) <= at.file->text + at.offset)
+        *depth +=
+            (token_branching(token) == BRANCH_OPEN) - (token_branching(token) == BRANCH_CLOSE);
+    bool is_error =
+        token.kind == TOKEN_DIRECTIVE && token_is(directive_open(token, &rest), "error");
+    return is_error ? token : (struct token){0};
+}
+
+/* An #error under an #if may be meant for other targets, or for options that the program gives. */
+static gpurtc_status judge_directive(struct diagnosis *diagnosis, const struct finding *finding,
+                                     int depth, gpurtc_error **error)
+{
+    const struct position *at = &finding->position;
+    const char *missing = strstr(finding->message, GATHER_MISSING);
+    const char *header = missing ? missing + sizeof GATHER_MISSING : "";
+    if (missing && !search_is_toolkit_header(header) && !diagnosis->has_gaps) {
+        error_set(error, GPURTC_ERROR_NOT_FOUND, "%s: cannot find the header %s",
+                  gather_chain(diagnosis->parse->embedding->arena, at->file, at->line), header);
+        error_remedy(error, "give its folder with -I");
+        return GPURTC_ERROR_NOT_FOUND;
+    }
+    if (!depth)
+        return report(diagnosis->parse, finding, error);
+    embed_note(diagnosis->parse->embedding, "%s:%u: as given, this will stop a compile for %s: %s",
+               gather_label(at->file), at->line,
+               gpurtc_backend_name(diagnosis->parse->dialect->backend), finding->message);
+    diagnosis->has_gaps = true;
+    return GPURTC_OK;
+}
+
+static bool is_on_device(const struct declaration *declaration)
+{
+    return (declaration->traits & TRAITS_ON_DEVICE) || declaration->kind == DECLARATION_CONSTANT;
+}
+
+static bool may_be_the_hosts(const struct diagnosis *diagnosis, uint32_t index)
+{
+    const struct declaration *declaration = &diagnosis->outline->declarations[index];
+    return diagnosis->parse->embedding->is_mixed && !is_on_device(declaration) &&
+           !declaration->is_dropped &&
+           (!diagnosis->needed[index] || declaration->kind == DECLARATION_VARIABLE);
+}
+
+static gpurtc_status judge(struct diagnosis *diagnosis, const struct finding *finding,
+                           gpurtc_error **error)
+{
+    const struct parse *parse = diagnosis->parse;
+    bool is_checked = !parse->embedding->arguments->skips_check;
+    int depth;
+    if (!finding->unknown_name && !finding->is_syntax)
+        return is_checked && find_error_directive(finding->position, &depth).kind
+                   ? judge_directive(diagnosis, finding, depth, error)
+                   : GPURTC_OK;
+    uint32_t index = finding->position.declaration;
+    bool is_placed = index != BUNDLE_NONE;
+    bool is_excused = finding->unknown_name &&
+                      (is_builtin(finding->unknown_name) ||
+                       (parse->has_vendor_headers && strncmp(finding->message, "no ", 3) == 0 &&
+                        !strstr(finding->message, "namespace 'std'")));
+    if (is_placed && finding->unknown_name && may_be_the_hosts(diagnosis, index) &&
+        (!is_excused || !diagnosis->needed[index]))
+        diagnosis->is_host[index] = true;
+    if (is_placed && is_excused)
+        diagnosis->is_murky[index] = true;
+    if (is_excused || !is_checked || diagnosis->has_gaps ||
+        (is_placed &&
+         (diagnosis->is_host[index] || (finding->is_syntax && diagnosis->is_murky[index]))))
+        return GPURTC_OK;
+    return report(parse, finding, error);
+}
+
+static bool has_text(const struct declaration *declaration, const char *text)
+{
+    return memmem(declaration->file->text + declaration->span.begin,
+                  declaration->span.end - declaration->span.begin, text, strlen(text));
+}
+
+/* Where libclang has skipped the bodies, their tokens still show a use of the host's library. */
+static gpurtc_status check_skipped_bodies(const struct diagnosis *diagnosis, gpurtc_error **error)
+{
+    const struct outline *outline = diagnosis->outline;
+    for (size_t i = 0; i < outline->count; i++) {
+        const struct declaration *function = &outline->declarations[i];
+        if (!is_on_device(function) || function->is_conditional || function->is_dropped ||
+            (function->traits & TRAIT_HOST) || has_text(function, "#if"))
+            continue;
+        struct token name = host_library_name(function);
+        if (!name.kind)
+            continue;
+        struct finding finding = {
+            .position = {function->file,
+                         .line = gather_line(function->file, name.start - function->file->text)},
+            .unknown_name = arena_format(diagnosis->parse->embedding->arena, "%.*s", (int)name.size,
+                                         name.start)};
+        if (find_host_header(outline->gathering, finding.unknown_name))
+            return report(diagnosis->parse, &finding, error);
+    }
+    return GPURTC_OK;
+}
+
+static bool start_diagnosis(struct diagnosis *diagnosis)
+{
+    const struct outline *outline = diagnosis->outline;
+    reach_make(outline, &diagnosis->reach);
+    diagnosis->needed = reach_set(&diagnosis->reach);
+    diagnosis->is_host = reach_set(&diagnosis->reach);
+    diagnosis->is_murky = reach_set(&diagnosis->reach);
+    if (!diagnosis->needed || !diagnosis->is_host || !diagnosis->is_murky)
+        return false;
+    for (size_t i = 0; i < outline->count; i++) {
+        const struct declaration *declaration = &outline->declarations[i];
+        if (is_on_device(declaration))
+            diagnosis->needed[declaration->owner == BUNDLE_NONE ? i : declaration->owner] = true;
+        diagnosis->is_murky[i] = has_text(declaration, "<<<");
+    }
+    reach_needed(&diagnosis->reach, diagnosis->needed);
+    return true;
+}
+
+gpurtc_status diagnose(struct parse *parse, bool *must_repeat, gpurtc_error **error)
+{
+    struct diagnosis diagnosis = {parse, &parse->embedding->draft.outline, .has_gaps = false};
+    gpurtc_status status = start_diagnosis(&diagnosis) ? GPURTC_OK : FAIL_MEMORY(error);
+    unsigned count = clang_getNumDiagnostics(parse->unit);
+    for (unsigned i = 0; i < count && !status; i++) {
+        CXDiagnostic diagnostic = clang_getDiagnostic(parse->unit, i);
+        struct finding finding = read_finding(parse, diagnostic);
+        clang_disposeDiagnostic(diagnostic);
+        if (finding.message)
+            status = judge(&diagnosis, &finding, error);
+    }
+    if (!status && parse->has_vendor_headers && !parse->embedding->arguments->skips_check)
+        status = check_skipped_bodies(&diagnosis, error);
+    *must_repeat = false;
+    for (size_t i = 0; !status && i < diagnosis.outline->count; i++) {
+        if (diagnosis.is_host[i])
+            host_drop_declaration(diagnosis.outline, i);
+        *must_repeat |= diagnosis.is_host[i];
+    }
+    reach_free(&diagnosis.reach);
+    return status;
+}

@@ -1,0 +1,314 @@
+/* The kernels, variables and constants of the sources: what libclang sees of them, and then what
+ * only the outline has, in branches that no dialect takes. */
+#include "parse.h"
+
+#include <stdlib.h>
+
+/* Each round drops the host's declarations that needed those of the round before. */
+enum {
+    ROUND_LIMIT = 32
+};
+
+static const char *qualified_name(struct arena *arena, CXCursor cursor)
+{
+    const char *name = parse_text(arena, clang_getCursorSpelling(cursor));
+    while (clang_isDeclaration((cursor = clang_getCursorSemanticParent(cursor)).kind)) {
+        const char *scope = parse_text(arena, clang_getCursorSpelling(cursor));
+        if (cursor.kind == CXCursor_Namespace && *scope)
+            name = arena_format(arena, "%s::%s", scope, name);
+    }
+    return name;
+}
+
+static struct found_kernel *find_kernel(const struct embedding *embedding, const char *name)
+{
+    for (size_t i = 0; i < embedding->kernel_count; i++)
+        if (strcmp(embedding->kernels[i].name, name) == 0)
+            return &embedding->kernels[i];
+    return NULL;
+}
+
+static void read_parameters(struct parse *parse, CXCursor function, struct found_kernel *kernel)
+{
+    struct embedding *embedding = parse->embedding;
+    struct arena *arena = embedding->arena;
+    int count = clang_Cursor_getNumArguments(function);
+    kernel->parameters = arena_array(arena, count + 1, sizeof *kernel->parameters);
+    kernel->launcher = arena_array(arena, count + 1, sizeof *kernel->launcher);
+    if (count < 0 || clang_isInvalidDeclaration(function) || arena->failed)
+        return;
+    CXType prototype = clang_getCanonicalType(clang_getCursorType(function));
+    for (int i = 0; i < count; i++) {
+        CXCursor parameter = clang_Cursor_getArgument(function, i);
+        CXType type = clang_getCursorType(parameter), passed = clang_getArgType(prototype, i);
+        if (clang_isInvalidDeclaration(parameter) || clang_Type_getSizeOf(passed) < 0)
+            return;
+        const char *name = parse_text(arena, clang_getCursorSpelling(parameter));
+        name = *name ? name : arena_format(arena, "argument%d", i + 1);
+        bool is_adjusted = passed.kind != clang_getCanonicalType(type).kind;
+        kernel->parameters[i] =
+            (struct bundle_parameter){name, types_reflect(embedding, is_adjusted ? passed : type)};
+        const char *user =
+            arena_format(arena, "parameter %s of %s", name, identifier_from(arena, kernel->name));
+        kernel->launcher[i] = (struct launcher_parameter){name, host_type_of(parse, type, user)};
+    }
+    kernel->parameter_count = count;
+    kernel->has_parameters = true;
+}
+
+static enum CXChildVisitResult find_mark(CXCursor child, CXCursor function, CXClientData is_kernel)
+{
+    (void)function;
+    if (child.kind == CXCursor_AnnotateAttr) {
+        CXString text = clang_getCursorSpelling(child);
+        *(bool *)is_kernel |= strcmp(clang_getCString(text), PARSE_KERNEL_MARK) == 0;
+        clang_disposeString(text);
+    }
+    return CXChildVisit_Continue;
+}
+
+static void read_function(struct parse *parse, CXCursor function, uint32_t index)
+{
+    struct embedding *embedding = parse->embedding;
+    struct declaration *declaration = &embedding->draft.outline.declarations[index];
+    bool is_kernel = false;
+    clang_visitChildren(function, find_mark, &is_kernel);
+    if (!is_kernel || (declaration->kind == DECLARATION_FUNCTION && !declaration->has_body))
+        return;
+    struct found_kernel kernel = {qualified_name(embedding->arena, function), index, parse->source,
+                                  .is_template = function.kind == CXCursor_FunctionTemplate};
+    struct found_kernel *known = find_kernel(embedding, kernel.name);
+    if (known && !known->has_parameters && !known->is_template && !kernel.is_template)
+        read_parameters(parse, function, known);
+    if (known)
+        return;
+    if (!kernel.is_template)
+        read_parameters(parse, function, &kernel);
+    LIST_ADD(embedding->arena, embedding->kernels, embedding->kernel_count, kernel);
+}
+
+static void add_variable(struct embedding *embedding, const char *name, uint32_t index)
+{
+    unsigned traits = embedding->draft.outline.declarations[index].traits;
+    for (size_t i = 0; i < embedding->variable_count; i++)
+        if (embedding->variables[i].declaration == index &&
+            !strcmp(embedding->variables[i].variable.name, name))
+            return;
+    LIST_ADD(embedding->arena, embedding->variables, embedding->variable_count,
+             (struct found_variable){{name, !(traits & TRAIT_CONSTANT_SPACE)}, index});
+}
+
+static void read_variable(struct parse *parse, CXCursor variable, struct position at)
+{
+    struct embedding *embedding = parse->embedding;
+    struct draft *draft = &embedding->draft;
+    const struct declaration *declaration = &draft->outline.declarations[at.declaration];
+    CXType type = clang_getCursorType(variable);
+    if (declaration->kind == DECLARATION_CONSTANT && declaration->names.count &&
+        !clang_isInvalidDeclaration(variable))
+        draft_constant(draft, declaration->names.items[0], types_reflect(embedding, type));
+    if (declaration->kind == DECLARATION_MACRO &&
+        (declaration->traits & (TRAIT_DEVICE | TRAIT_CONSTANT_SPACE)) &&
+        !clang_isConstQualifiedType(clang_getCanonicalType(type)))
+        add_variable(embedding, qualified_name(embedding->arena, variable), at.declaration);
+}
+
+static enum CXChildVisitResult read_instance(CXCursor cursor, CXCursor parent,
+                                             CXClientData function)
+{
+    (void)parent;
+    if (cursor.kind != CXCursor_DeclRefExpr)
+        return CXChildVisit_Recurse;
+    *(CXCursor *)function = clang_getCursorReferenced(cursor);
+    return CXChildVisit_Break;
+}
+
+static void read_if_instance(struct parse *parse, CXCursor variable)
+{
+    struct embedding *embedding = parse->embedding;
+    const char *name = parse_text(embedding->arena, clang_getCursorSpelling(variable));
+    if (strncmp(name, PARSE_INSTANCE_PREFIX, strlen(PARSE_INSTANCE_PREFIX)) != 0)
+        return;
+    size_t number = strtoul(name + strlen(PARSE_INSTANCE_PREFIX), NULL, 10);
+    CXCursor function = clang_getNullCursor();
+    clang_visitChildren(variable, read_instance, &function);
+    const struct strings *instances = &embedding->draft.bundle.instances;
+    if (function.kind != CXCursor_FunctionDecl || number >= instances->count ||
+        find_kernel(embedding, instances->items[number]))
+        return;
+    struct found_kernel kernel = {instances->items[number], BUNDLE_NONE, .is_instance = true};
+    read_parameters(parse, function, &kernel);
+    LIST_ADD(embedding->arena, embedding->kernels, embedding->kernel_count, kernel);
+}
+
+static enum CXChildVisitResult read_cursor(CXCursor cursor, CXCursor parent, CXClientData data)
+{
+    (void)parent;
+    struct parse *parse = data;
+    struct embedding *embedding = parse->embedding;
+    if (cursor.kind == CXCursor_Namespace || cursor.kind == CXCursor_LinkageSpec ||
+        cursor.kind == CXCursor_UnexposedDecl)
+        return CXChildVisit_Recurse;
+    CXSourceLocation location = clang_getCursorLocation(cursor);
+    if (cursor.kind == CXCursor_VarDecl && clang_Location_isFromMainFile(location))
+        read_if_instance(parse, cursor);
+    struct position at = parse_position(parse, location);
+    if (!clang_isDeclaration(cursor.kind) || at.declaration == BUNDLE_NONE)
+        return CXChildVisit_Continue;
+
+    struct declaration *declaration = &embedding->draft.outline.declarations[at.declaration];
+    bool is_function =
+        cursor.kind == CXCursor_FunctionDecl || cursor.kind == CXCursor_FunctionTemplate;
+    if (is_function)
+        read_function(parse, cursor, at.declaration);
+    if (cursor.kind == CXCursor_VarDecl)
+        read_variable(parse, cursor, at);
+    /* Only the parser knows what a macro has named its kernels. */
+    const char *name = parse_text(embedding->arena, clang_getCursorSpelling(cursor));
+    if (declaration_is_kernel(declaration) && *name && !strings_contain(&declaration->names, name))
+        strings_add(embedding->arena, &declaration->names, name);
+    return CXChildVisit_Continue;
+}
+
+static bool is_in_source(const struct embedding *embedding, const struct declaration *declaration,
+                         uint32_t source)
+{
+    return indices_contain(&embedding->draft.files.closures[source], declaration->file->index);
+}
+
+/* Whether some kernel or constant of the source has not been read. */
+static bool has_unseen(const struct embedding *embedding, uint32_t source)
+{
+    const struct draft *draft = &embedding->draft;
+    for (size_t i = 0; i < draft->outline.count; i++) {
+        const struct declaration *declaration = &draft->outline.declarations[i];
+        bool is_seen = !declaration_is_kernel(declaration) || declaration->is_template ||
+                       (declaration->kind == DECLARATION_FUNCTION && !declaration->has_body);
+        for (size_t k = 0; k < embedding->kernel_count; k++)
+            is_seen |=
+                embedding->kernels[k].declaration == i && embedding->kernels[k].has_parameters;
+        if (!is_seen && is_in_source(embedding, declaration, source))
+            return true;
+    }
+    return false;
+}
+
+static gpurtc_status parse_checked(struct parse *parse, gpurtc_error **error)
+{
+    gpurtc_status status = GPURTC_OK;
+    bool must_repeat = true;
+    for (int round = 0; !status && must_repeat && round < ROUND_LIMIT; round++) {
+        status = parse_run(parse, error);
+        if (!status)
+            status = diagnose(parse, &must_repeat, error);
+    }
+    return status;
+}
+
+static gpurtc_status reflect_source(struct embedding *embedding, uint32_t source,
+                                    gpurtc_error **error)
+{
+    gpurtc_status status = GPURTC_OK;
+    bool is_first = true;
+    for (size_t i = 0; i < dialect_count && !status && (is_first || has_unseen(embedding, source));
+         i++) {
+        if (!embedding->draft.bundle.commands[dialects[i].backend].is_supported)
+            continue;
+        struct parse parse = {embedding, source, .dialect = &dialects[i]};
+        status = is_first ? parse_checked(&parse, error) : parse_run(&parse, error);
+        if (!status)
+            clang_visitChildren(clang_getTranslationUnitCursor(parse.unit), read_cursor, &parse);
+        parse_free(&parse);
+        is_first = false;
+    }
+    return status;
+}
+
+static gpurtc_status add_outlined_kernel(struct embedding *embedding, uint32_t index,
+                                         gpurtc_error **error)
+{
+    const struct outline *outline = &embedding->draft.outline;
+    const struct declaration *kernel = &outline->declarations[index];
+    struct found_kernel found = {
+        arena_format(embedding->arena, "%s%s", kernel->scope, kernel->names.items[0]), index,
+        .is_template = kernel->is_template};
+    for (size_t i = 0; i < embedding->kernel_count; i++)
+        if (embedding->kernels[i].declaration == index)
+            return GPURTC_OK;
+    while (!is_in_source(embedding, kernel, found.source))
+        found.source++;
+    const struct found_kernel *known = find_kernel(embedding, found.name);
+    if (!known) {
+        LIST_ADD(embedding->arena, embedding->kernels, embedding->kernel_count, found);
+        return GPURTC_OK;
+    }
+    const struct declaration *other = &outline->declarations[known->declaration];
+    if (kernel->is_template || other->is_template ||
+        ((kernel->is_conditional || other->is_conditional) && known->source == found.source))
+        return GPURTC_OK;
+    error_set(error, GPURTC_ERROR_COMPILE, "%s:%zu: there is already a kernel named %s, at %s:%zu",
+              gather_label(kernel->file), gather_line(kernel->file, kernel->span.begin), found.name,
+              gather_label(other->file), gather_line(other->file, other->span.begin));
+    error_remedy(error, "kernels are asked for by name, so rename one or make them one template");
+    return GPURTC_ERROR_COMPILE;
+}
+
+static gpurtc_status add_outlined(struct embedding *embedding, gpurtc_error **error)
+{
+    struct draft *draft = &embedding->draft;
+    gpurtc_status status = GPURTC_OK;
+    for (size_t i = 0; i < draft->outline.count && !status; i++) {
+        const struct declaration *each = &draft->outline.declarations[i];
+        if (declaration_is_kernel(each) && each->has_body && each->kind == DECLARATION_FUNCTION &&
+            each->names.count)
+            status = add_outlined_kernel(embedding, i, error);
+        bool is_variable = each->kind == DECLARATION_VARIABLE && each->owner == BUNDLE_NONE &&
+                           !each->is_template &&
+                           (each->traits & (TRAIT_DEVICE | TRAIT_CONSTANT_SPACE)) &&
+                           !(each->traits & (TRAIT_CONST | TRAIT_CONSTEXPR | TRAIT_SHARED_SPACE));
+        for (size_t n = 0; is_variable && n < each->names.count; n++)
+            add_variable(embedding,
+                         arena_format(embedding->arena, "%s%s", each->scope, each->names.items[n]),
+                         i);
+    }
+    for (size_t i = 0; i < draft->files.constant_count; i++) {
+        const struct constant_site *site = &draft->files.constants[i];
+        draft_constant(draft, site->name, draft_spelled_type(draft, site));
+    }
+    return status;
+}
+
+static gpurtc_status check_instances(struct embedding *embedding, gpurtc_error **error)
+{
+    const struct strings *instances = &embedding->draft.bundle.instances;
+    for (size_t i = 0; i < instances->count; i++) {
+        const char *instance = instances->items[i];
+        const struct found_kernel *kernel =
+            find_kernel(embedding, arena_format(embedding->arena, "%.*s",
+                                                (int)strcspn(instance, "<"), instance));
+        if (!kernel || !kernel->is_template || !strchr(instance, '<'))
+            return FAIL(error, GPURTC_ERROR_NOT_FOUND,
+                        "--instance %s is no template kernel of the sources with its arguments",
+                        instance);
+        if (!find_kernel(embedding, instance))
+            embed_note(embedding, "%s gets no launcher: libclang cannot instantiate it", instance);
+    }
+    return GPURTC_OK;
+}
+
+gpurtc_status reflect_sources(struct embedding *embedding, gpurtc_error **error)
+{
+    gpurtc_status status = GPURTC_OK;
+    for (size_t i = 0; i < embedding->draft.bundle.source_count && !status; i++)
+        status = reflect_source(embedding, i, error);
+    if (!status)
+        status = add_outlined(embedding, error);
+    if (!status && !embedding->kernel_count) {
+        status =
+            FAIL(error, GPURTC_ERROR_NOT_FOUND, "%s defines no kernel",
+                 embedding->arguments->sources.count > 1 ? "each source"
+                                                         : embedding->arguments->sources.items[0]);
+        error_remedy(error, "mark kernels with __global__, __kernel or GPURTC_KERNEL");
+    }
+    return status ? status : check_instances(embedding, error);
+}
