@@ -1,7 +1,6 @@
 /* One thread drives all of a build's compiles, so leases need no thread to keep them alive. */
 #include "build/build.h"
 
-#include "base/clock.h"
 #include "base/log.h"
 #include "base/settings.h"
 #include "build/explain.h"
@@ -14,7 +13,6 @@
 enum {
     FIRST_PAUSE_MILLISECONDS = 5,
     LONGEST_PAUSE_MILLISECONDS = 80,
-    FULL_POOL_MILLISECONDS = 250,
     LABEL_SIZE = 160
 };
 
@@ -36,8 +34,6 @@ struct run {
     size_t open;
     const struct build_job *failed; /* the first */
     size_t busy;                    /* compiles that are running */
-    size_t room;                    /* ...and that were, when a worker was last refused */
-    double refused_at;              /* 0 if none has been */
 };
 
 static void report(const struct build_job *job)
@@ -220,8 +216,6 @@ static void start(struct run *run, size_t index)
         log_miss(run, index);
     } else {
         /* Let another process have it in the meantime. */
-        run->room = run->busy;
-        run->refused_at = clock_milliseconds();
         lease_release(task->lease);
         task->lease = NULL;
     }
@@ -233,19 +227,22 @@ static bool should_stop(const struct run *run)
     return (run->failed && !build->keeps_going) || (build->is_abandoned && *build->is_abandoned);
 }
 
-/* A lease that is taken only to be given back costs a file, and makes others pass over the key. */
-static bool is_full(const struct run *run)
-{
-    double patience = run->room ? FULL_POOL_MILLISECONDS : LONGEST_PAUSE_MILLISECONDS / 2.0;
-    return run->refused_at && run->busy >= run->room &&
-           clock_milliseconds() - run->refused_at < patience;
-}
-
 static void start_all_possible(struct run *run)
 {
-    for (size_t i = 0; i < run->count && !should_stop(run) && !is_full(run); i++)
-        if (!run->tasks[i].is_done && !run->running[i] && claim(run, i))
+    bool has_room = true;
+    for (size_t i = 0; i < run->count && !should_stop(run); i++) {
+        if (run->tasks[i].is_done || run->running[i])
+            continue;
+        /* A lease that is taken only to be given back makes others pass over the key. */
+        has_room = has_room && compilation_has_room();
+        if (has_room && claim(run, i))
             start(run, i);
+        else if (!has_room && run->busy)
+            return;
+        /* Other processes have all the workers, and may be compiling these very units. */
+        else if (!has_room && is_stored(run, &run->jobs[i]))
+            finish(run, i);
+    }
 }
 
 static void collect(struct run *run, size_t index)
