@@ -25,7 +25,7 @@ src/tracking
 tools/common
 tools/cache   common
 tools/track   common
-tools/bench   common
+tools/bench   common $everything
 tools/embed   $below_build store build
 tools/worker  $below_build store
 kernels
