@@ -107,7 +107,7 @@ static gpurtc_status publish(struct family *family, struct unit *unit, struct bu
         status = unit->kernels ? shadows_replay(family, unit, error) : FAIL_MEMORY(error);
     }
     if (!status) {
-        *job = (struct build_job){0};
+        *job = (struct build_job){.request = job->request};
         unit->state = UNIT_READY;
         pthread_cond_broadcast(&family->changed);
     }
