@@ -53,7 +53,9 @@ typedef struct gpurtc_tracking_pass {
     float min_pt;
     float max_d0;      /* distance of closest approach to the beam line */
     float z0_sigmas;   /* half-length of the region that tracks come from, in beam spot lengths */
-    float min_quality; /* log-likelihood ratio of a track against a chance alignment of hits */
+    /* The least log-likelihood ratio against a chance alignment of hits, for a seed and for a whole
+     * track. Each step down in the first lets through up to e times as many false seeds. */
+    float min_seed_quality, min_quality;
     /* A seed's middle hit is on one of these layers, counted from 1 along a track's way out. */
     uint32_t first_seed_layer, last_seed_layer;
     uint32_t seed_gaps;  /* 1 lets a seed skip a layer */

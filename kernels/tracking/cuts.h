@@ -24,7 +24,13 @@
 #define ROUTE_Z0_SIGMAS 2.0f
 #define MIN_Z0_REACH 5.0f
 #define MIN_SEED_STEP 1.0f /* in radius, between a seed's hits */
-#define SEED_SIGMAS 3.5f
+#define SEED_SIGMAS 4.0f
+#define SEED_SLACK 2.0f /* on the gate, where the third hit may show less scattering */
+#define D0_SIGMAS 3.0f /* in a pass's max_d0 */
+#define SEED_Z0_SIGMAS 3.0f /* in a pass's range of z0 */
+#define SEED_Z0_RANGE 0.84f /* the width of that Gaussian: sqrt(2 pi) / SEED_Z0_SIGMAS */
+#define Q_OVER_PT_RANGE 10.0f
+#define PATH_SHARE 0.5f
 #define SEED_CURVATURE_SLACK 0.3f /* share of what d0 could hide that counts for scattering */
 #define MAX_CONSTRAINED_D0 2.0f   /* passes within this start their tracks at the beam line */
 

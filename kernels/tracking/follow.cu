@@ -46,7 +46,7 @@ GPURTC_FUNCTION void start_outwards(const struct scene *scene, struct follower *
             inner.z - at_beam.slope *
                           arc_over(radius_of(inner.x - at_beam.x, inner.y - at_beam.y), curvature);
         walker->state.helix = at_beam;
-        sigma_offset = follower->pass->max_d0 / SEED_SIGMAS + scene->event.beam_sigma_xy;
+        sigma_offset = follower->pass->max_d0 / D0_SIGMAS + scene->event.beam_sigma_xy;
     }
     start_errors(walker, sigma_offset, START_SIGMA_Q_OVER_PT);
     walker->direction = 1.0f;

@@ -2,7 +2,11 @@
  *
  * A middle hit is paired with each hit on the layers before it that the pass's momentum and vertex
  * region allow. The pair and the beam line fix a helix, and a third hit is sought where that meets
- * the next layers, in a window as wide as scattering and the pass's d0 make it. */
+ * the next layers, in a window as wide as scattering and the pass's d0 make it.
+ *
+ * A seed's quality is the log of how much likelier its other two hits are if the middle one is on
+ * such a track than by chance. The cut on it narrows the windows where free hits are dense, which
+ * bounds the number of false seeds for each hit at any density. */
 #include "detector.h"
 
 struct seeder {
@@ -27,9 +31,17 @@ struct pair {
     uint32_t inner_place;
     gpurtc_helix helix;
     float curvature;
+    float assumed_curvature;     /* for scattering; more than the above where d0 could hide some */
     float inner_arc, middle_arc; /* from the beam line */
     float scattering;            /* variance of the angle in one layer */
     gpurtc_errors errors;        /* of the middle hit */
+    float quality;
+};
+
+/* Variances of a true third hit about the pair's helix. */
+struct spread {
+    float offset, offset_from_d0;
+    float z, z_from_scattering;
 };
 
 GPURTC_FUNCTION uint32_t lowest_layer(uint64_t mask)
@@ -47,9 +59,9 @@ GPURTC_FUNCTION struct resolution seeding_resolution(const struct seeder *seeder
     return resolution;
 }
 
-/* How far a true third hit may lie from the pair's helix, `arc` beyond the middle hit. Errors at
- * the beam line and at the two hits are carried there by the parabola through the three. */
-GPURTC_FUNCTION gpurtc_errors spread_at(const struct seeder *seeder, const struct pair *pair,
+/* At `arc` beyond the middle hit. Errors at the beam line and at the two hits are carried there by
+ * the parabola through the three. */
+GPURTC_FUNCTION struct spread spread_at(const struct seeder *seeder, const struct pair *pair,
                                         float arc, gpurtc_errors third)
 {
     float gap = pair->middle_arc - pair->inner_arc;
@@ -58,17 +70,43 @@ GPURTC_FUNCTION gpurtc_errors spread_at(const struct seeder *seeder, const struc
     float from_middle = (arc + gap) * (arc + pair->middle_arc) / (gap * pair->middle_arc);
     float from_beam = arc * (arc + gap) / (pair->inner_arc * pair->middle_arc);
     float kinks = pair->scattering * secant2;
-    float d0_variance = gpurtc_square(seeder->pass->max_d0 / SEED_SIGMAS) +
-                        gpurtc_square(seeder->event.beam_sigma_xy) +
-                        kinks * gpurtc_square(pair->inner_arc);
+    float beam_variance =
+        gpurtc_square(seeder->event.beam_sigma_xy) + kinks * gpurtc_square(pair->inner_arc);
     float line_levers = gpurtc_square(arc / gap) + gpurtc_square(1.0f + arc / gap);
-    gpurtc_errors spread = {
-        third.offset + kinks * arc * arc + d0_variance * from_beam * from_beam +
-            pair->errors.offset * (from_inner * from_inner + from_middle * from_middle),
-        0.0f, third.z + kinks * secant2 * arc * arc + pair->errors.z * line_levers};
+
+    struct spread spread;
+    spread.offset_from_d0 = gpurtc_square(from_beam * seeder->pass->max_d0 * (1.0f / D0_SIGMAS));
+    spread.offset = spread.offset_from_d0 + third.offset + kinks * arc * arc +
+                    beam_variance * from_beam * from_beam +
+                    pair->errors.offset * (from_inner * from_inner + from_middle * from_middle);
+    spread.z_from_scattering = kinks * secant2 * arc * arc;
     /* A path that differs sideways differs in length, and so in z. */
-    spread.z += spread.offset * gpurtc_square(pair->helix.slope * pair->curvature * arc);
+    spread.z = spread.z_from_scattering + third.z + pair->errors.z * line_levers +
+               spread.offset * gpurtc_square(PATH_SHARE * pair->helix.slope * pair->curvature * arc);
     return spread;
+}
+
+GPURTC_FUNCTION float log_density_at(const struct seeder *seeder, uint32_t layer_index, float along)
+{
+    return seeder->indices[layer_index].log_density[row_of(&seeder->setup->layers[layer_index], along)];
+}
+
+/* What a third hit takes off the quality of one right on the helix. As far as its offset is put
+ * down to d0, it also changes the curvature, and with that the scattering to expect in z. */
+GPURTC_FUNCTION float cost_of_miss(const struct seeder *seeder, const struct pair *pair,
+                                   const struct spread *spread, float arc, gpurtc_residual miss)
+{
+    float cost = 0.5f * miss.offset * miss.offset / spread->offset;
+    if (seeder->pass->max_d0 <= MAX_CONSTRAINED_D0)
+        return cost + 0.5f * miss.z * miss.z / spread->z;
+    float sagitta = miss.offset * spread->offset_from_d0 / spread->offset;
+    float curvature =
+        pair->curvature + 2.0f * sagitta / (arc * (arc + pair->middle_arc - pair->inner_arc));
+    if (fabsf(curvature) > seeder->max_curvature)
+        return GPURTC_NO_ARC;
+    float change = gpurtc_square(curvature / pair->assumed_curvature) - 0.99f;
+    float z_variance = spread->z + spread->z_from_scattering * change;
+    return cost + 0.5f * (miss.z * miss.z / z_variance + gpurtc_log(z_variance / spread->z));
 }
 
 GPURTC_FUNCTION void add_seed(struct seeder *seeder, uint32_t inner_place, uint32_t outer_place)
@@ -91,16 +129,21 @@ GPURTC_FUNCTION void seek_third_hits(struct seeder *seeder, const struct pair *p
         return;
     gpurtc_helix_advance(&helix, pair->curvature, arc);
     gpurtc_heading heading = gpurtc_heading_of(&helix);
-    if (margin_of(layer, along_of(layer, heading.radius, helix.z)) < -EDGE_REACH)
+    float along = along_of(layer, heading.radius, helix.z);
+    if (margin_of(layer, along) < -EDGE_REACH)
         return;
 
-    gpurtc_errors spread =
-        spread_at(seeder, pair, arc,
-                  errors_on(layer, heading, helix.slope, seeding_resolution(seeder, layer)));
-    struct window window = window_around(layer, &helix, heading, SEED_SIGMAS * sqrtf(spread.offset),
-                                         SEED_SIGMAS * sqrtf(spread.z));
-    float per_offset = 1.0f / spread.offset;
-    float per_z = 1.0f / spread.z;
+    gpurtc_errors third = errors_on(layer, heading, helix.slope, seeding_resolution(seeder, layer));
+    struct spread spread = spread_at(seeder, pair, arc, third);
+    float area = sqrtf(spread.offset * spread.z) / fabsf(depth_rate(layer, heading, helix.slope));
+    float allowance = pair->quality - seeder->pass->min_seed_quality -
+                      gpurtc_log(2.0f * GPURTC_PI * area) - log_density_at(seeder, outer, along);
+    allowance = fminf(allowance, 0.5f * SEED_SIGMAS * SEED_SIGMAS);
+    float gate = 2.0f * allowance + (seeder->pass->max_d0 > MAX_CONSTRAINED_D0 ? SEED_SLACK : 0.0f);
+    if (!(gate > 0.0f))
+        return;
+    struct window window = window_around(layer, &helix, heading, sqrtf(gate * spread.offset),
+                                         sqrtf(gate * spread.z));
     for (uint32_t column = window.first_column; column <= window.last_column; column++) {
         struct span span = free_hits_in(&seeder->indices[outer], &window, column);
         seeder->trials += span.end - span.begin;
@@ -108,11 +151,28 @@ GPURTC_FUNCTION void seek_third_hits(struct seeder *seeder, const struct pair *p
             float ahead;
             gpurtc_residual miss =
                 residual_nearby(&helix, pair->curvature, seeder->hits[place], &ahead);
-            float chi2 = miss.offset * miss.offset * per_offset + miss.z * miss.z * per_z;
-            if (chi2 < SEED_SIGMAS * SEED_SIGMAS)
+            if (miss.z * miss.z < gate * spread.z &&
+                cost_of_miss(seeder, pair, &spread, arc, miss) < allowance)
                 add_seed(seeder, pair->inner_place, place);
         }
     }
+}
+
+/* Tracks are spread evenly in q/pT, and about the beam spot in z0. The levers turn that into a
+ * density at the inner hit, which stands against the density of free hits there. */
+GPURTC_FUNCTION float quality_of_pair(const struct seeder *seeder, const struct pair *pair,
+                                      struct tracking_hit inner, float inner_radius, float z0)
+{
+    layer_pointer layer = &seeder->setup->layers[inner.tag >> TAG_SHIFT];
+    float gap = pair->middle_arc - pair->inner_arc;
+    float offset_lever = 0.5f * pair->inner_arc * gap * GPURTC_BEND * seeder->bz;
+    float offset_range = fabsf(offset_lever) * Q_OVER_PT_RANGE +
+                         (seeder->pass->max_d0 + 0.01f) * gap / pair->middle_arc;
+    float z_range = seeder->z0_reach * SEED_Z0_RANGE * gap / pair->middle_arc;
+    float rate = layer->is_disc ? fabsf(pair->helix.slope) + MIN_DEPTH_RATE : 1.0f;
+    return -gpurtc_log(offset_range * z_range / rate) -
+           0.5f * gpurtc_square(SEED_Z0_SIGMAS * (z0 - seeder->event.beam_z) / seeder->z0_reach) -
+           log_density_at(seeder, inner.tag >> TAG_SHIFT, along_of(layer, inner_radius, inner.z));
 }
 
 /* False if no track of this pass goes through both hits. */
@@ -140,10 +200,9 @@ GPURTC_FUNCTION bool make_pair(const struct seeder *seeder, uint32_t inner_place
 
     layer_pointer layer = &seeder->setup->layers[middle.tag >> TAG_SHIFT];
     gpurtc_heading heading = gpurtc_heading_of(&pair->helix);
-    float likely_curvature =
-        fminf(fabsf(pair->curvature) + seeder->pass->max_d0 * per_radii * SEED_CURVATURE_SLACK,
-              seeder->max_curvature);
-    pair->helix.q_over_pt = q_over_pt_of(likely_curvature, seeder->bz);
+    float hidden = seeder->pass->max_d0 * per_radii * SEED_CURVATURE_SLACK;
+    pair->assumed_curvature = fminf(fabsf(pair->curvature) + hidden, seeder->max_curvature);
+    pair->helix.q_over_pt = q_over_pt_of(pair->assumed_curvature, seeder->bz);
     pair->inner_place = inner_place;
     pair->middle_arc = pair->inner_arc + arc_over(chord, pair->curvature);
     pair->scattering =
@@ -151,6 +210,7 @@ GPURTC_FUNCTION bool make_pair(const struct seeder *seeder, uint32_t inner_place
         gpurtc_scattering_variance(&pair->helix, seeder->setup->particle_mass,
                                    thickness_crossed(layer, heading, pair->helix.slope));
     pair->errors = errors_on(layer, heading, pair->helix.slope, seeding_resolution(seeder, layer));
+    pair->quality = quality_of_pair(seeder, pair, inner, radius, z0);
     return true;
 }
 

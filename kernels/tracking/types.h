@@ -46,7 +46,7 @@ struct tracking_field_point {
 };
 
 struct tracking_pass {
-    float min_pt, max_d0, z0_sigmas, min_quality;
+    float min_pt, max_d0, z0_sigmas, min_seed_quality, min_quality;
     uint32_t first_seed_layer, last_seed_layer, seed_gaps, min_layers, max_holes;
 };
 

@@ -64,8 +64,8 @@ static const char *pass_fault(const gpurtc_tracking_pass *pass)
         return "max_d0 must be from 0 to 1000 mm";
     if (!is_between(pass->z0_sigmas, 0, 1000))
         return "z0_sigmas must be from 0 to 1000";
-    if (!is_between(pass->min_quality, -50, 400))
-        return "min_quality must be from -50 to 400";
+    if (!is_between(pass->min_seed_quality, -50, 400) || !is_between(pass->min_quality, -50, 400))
+        return "min_seed_quality and min_quality must be from -50 to 400";
     if (pass->first_seed_layer < 2 || pass->last_seed_layer < pass->first_seed_layer ||
         pass->last_seed_layer > MAX_SEED_LAYER)
         return "first_seed_layer and last_seed_layer must be in order, from 2 to 30";

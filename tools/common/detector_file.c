@@ -75,6 +75,7 @@ static const struct member pass_members[] = {
     {MEMBER(gpurtc_tracking_pass, min_pt), REAL, REQUIRED},
     {MEMBER(gpurtc_tracking_pass, max_d0), REAL, REQUIRED},
     {MEMBER(gpurtc_tracking_pass, z0_sigmas), REAL, REQUIRED},
+    {MEMBER(gpurtc_tracking_pass, min_seed_quality), REAL, OPTIONAL},
     {MEMBER(gpurtc_tracking_pass, min_quality), REAL, REQUIRED},
     {MEMBER(gpurtc_tracking_pass, first_seed_layer), COUNT, REQUIRED},
     {MEMBER(gpurtc_tracking_pass, last_seed_layer), COUNT, REQUIRED},
