@@ -31,7 +31,8 @@
 #define SEED_Z0_RANGE 0.84f /* the width of that Gaussian: sqrt(2 pi) / SEED_Z0_SIGMAS */
 #define Q_OVER_PT_RANGE 10.0f
 #define PATH_SHARE 0.5f
-#define SEED_CURVATURE_SLACK 0.3f /* share of what d0 could hide that counts for scattering */
+#define CURVATURE_SIGMAS 2.0f /* in a pass's range of curvature */
+#define MIN_SCATTERING_SHARE 0.05f
 #define MAX_CONSTRAINED_D0 2.0f   /* passes within this start their tracks at the beam line */
 
 /* ---- Following ---- */

@@ -30,18 +30,17 @@ struct seeder {
 struct pair {
     uint32_t inner_place;
     gpurtc_helix helix;
-    float curvature;
-    float assumed_curvature;     /* for scattering; more than the above where d0 could hide some */
-    float inner_arc, middle_arc; /* from the beam line */
-    float scattering;            /* variance of the angle in one layer */
-    gpurtc_errors errors;        /* of the middle hit */
+    float curvature, curvature_variance; /* from the pass's range of d0 and of momentum */
+    float inner_arc, middle_arc;         /* from the beam line */
+    float scattering;                    /* variance of the angle in one layer */
+    gpurtc_errors errors;                /* of the middle hit */
     float quality;
 };
 
 /* Variances of a true third hit about the pair's helix. */
 struct spread {
-    float offset, offset_from_d0;
-    float z, z_from_scattering;
+    float offset;
+    float z, z_from_scattering, z_from_path;
 };
 
 GPURTC_FUNCTION uint32_t lowest_layer(uint64_t mask)
@@ -75,14 +74,14 @@ GPURTC_FUNCTION struct spread spread_at(const struct seeder *seeder, const struc
     float line_levers = gpurtc_square(arc / gap) + gpurtc_square(1.0f + arc / gap);
 
     struct spread spread;
-    spread.offset_from_d0 = gpurtc_square(from_beam * seeder->pass->max_d0 * (1.0f / D0_SIGMAS));
-    spread.offset = spread.offset_from_d0 + third.offset + kinks * arc * arc +
-                    beam_variance * from_beam * from_beam +
+    spread.offset = third.offset + kinks * arc * arc + beam_variance * from_beam * from_beam +
+                    pair->curvature_variance * gpurtc_square(0.5f * arc * (arc + gap)) +
                     pair->errors.offset * (from_inner * from_inner + from_middle * from_middle);
     spread.z_from_scattering = kinks * secant2 * arc * arc;
     /* A path that differs sideways differs in length, and so in z. */
-    spread.z = spread.z_from_scattering + third.z + pair->errors.z * line_levers +
-               spread.offset * gpurtc_square(PATH_SHARE * pair->helix.slope * pair->curvature * arc);
+    spread.z_from_path = spread.offset * gpurtc_square(PATH_SHARE * pair->helix.slope * arc) *
+                         (gpurtc_square(pair->curvature) + pair->curvature_variance);
+    spread.z = spread.z_from_scattering + spread.z_from_path + third.z + pair->errors.z * line_levers;
     return spread;
 }
 
@@ -91,22 +90,24 @@ GPURTC_FUNCTION float log_density_at(const struct seeder *seeder, uint32_t layer
     return seeder->indices[layer_index].log_density[row_of(&seeder->setup->layers[layer_index], along)];
 }
 
-/* What a third hit takes off the quality of one right on the helix. As far as its offset is put
- * down to d0, it also changes the curvature, and with that the scattering to expect in z. */
-GPURTC_FUNCTION float cost_of_miss(const struct seeder *seeder, const struct pair *pair,
-                                   const struct spread *spread, float arc, gpurtc_residual miss)
+/* What a third hit's z takes off a seed's quality. Away from the beam line only the three hits
+ * together tell the curvature, and with it the path lengths and the scattering to expect. */
+GPURTC_FUNCTION float displaced_cost(const struct seeder *seeder, const struct pair *pair,
+                                     const struct spread *spread, struct tracking_hit outer)
 {
-    float cost = 0.5f * miss.offset * miss.offset / spread->offset;
-    if (seeder->pass->max_d0 <= MAX_CONSTRAINED_D0)
-        return cost + 0.5f * miss.z * miss.z / spread->z;
-    float sagitta = miss.offset * spread->offset_from_d0 / spread->offset;
-    float curvature =
-        pair->curvature + 2.0f * sagitta / (arc * (arc + pair->middle_arc - pair->inner_arc));
+    struct tracking_hit inner = seeder->hits[pair->inner_place];
+    struct tracking_hit middle = seeder->middle;
+    float curvature = curvature_through(inner, middle, outer);
     if (fabsf(curvature) > seeder->max_curvature)
         return GPURTC_NO_ARC;
-    float change = gpurtc_square(curvature / pair->assumed_curvature) - 0.99f;
-    float z_variance = spread->z + spread->z_from_scattering * change;
-    return cost + 0.5f * (miss.z * miss.z / z_variance + gpurtc_log(z_variance / spread->z));
+    float before = arc_over(radius_of(middle.x - inner.x, middle.y - inner.y), curvature);
+    float after = arc_over(radius_of(outer.x - middle.x, outer.y - middle.y), curvature);
+    float miss = outer.z - middle.z - (middle.z - inner.z) * after / before;
+    float scattering = gpurtc_square(curvature) /
+                       (gpurtc_square(pair->curvature) + pair->curvature_variance);
+    float variance = fmaxf(spread->z - spread->z_from_scattering - spread->z_from_path, 0.0f) +
+                     spread->z_from_scattering * (scattering + MIN_SCATTERING_SHARE);
+    return 0.5f * (miss * miss / variance + gpurtc_log(variance / spread->z));
 }
 
 GPURTC_FUNCTION void add_seed(struct seeder *seeder, uint32_t inner_place, uint32_t outer_place)
@@ -138,8 +139,9 @@ GPURTC_FUNCTION void seek_third_hits(struct seeder *seeder, const struct pair *p
     float area = sqrtf(spread.offset * spread.z) / fabsf(depth_rate(layer, heading, helix.slope));
     float allowance = pair->quality - seeder->pass->min_seed_quality -
                       gpurtc_log(2.0f * GPURTC_PI * area) - log_density_at(seeder, outer, along);
-    allowance = fminf(allowance, 0.5f * SEED_SIGMAS * SEED_SIGMAS);
-    float gate = 2.0f * allowance + (seeder->pass->max_d0 > MAX_CONSTRAINED_D0 ? SEED_SLACK : 0.0f);
+    bool is_displaced = seeder->pass->max_d0 > MAX_CONSTRAINED_D0;
+    float gate =
+        fminf(2.0f * allowance + (is_displaced ? SEED_SLACK : 0.0f), SEED_SIGMAS * SEED_SIGMAS);
     if (!(gate > 0.0f))
         return;
     struct window window = window_around(layer, &helix, heading, sqrtf(gate * spread.offset),
@@ -151,8 +153,12 @@ GPURTC_FUNCTION void seek_third_hits(struct seeder *seeder, const struct pair *p
             float ahead;
             gpurtc_residual miss =
                 residual_nearby(&helix, pair->curvature, seeder->hits[place], &ahead);
-            if (miss.z * miss.z < gate * spread.z &&
-                cost_of_miss(seeder, pair, &spread, arc, miss) < allowance)
+            float cost = 0.5f * miss.offset * miss.offset / spread.offset;
+            float z_cost = 0.5f * miss.z * miss.z / spread.z;
+            if (cost + z_cost > 0.5f * gate)
+                continue;
+            if (!is_displaced ||
+                cost + displaced_cost(seeder, pair, &spread, seeder->hits[place]) < allowance)
                 add_seed(seeder, pair->inner_place, place);
         }
     }
@@ -188,10 +194,15 @@ GPURTC_FUNCTION bool make_pair(const struct seeder *seeder, uint32_t inner_place
         return false;
     float cross = x * (middle.y - inner.y) - y * (middle.x - inner.x);
     float per_radii = 2.0f / (radius * seeder->radius);
-    pair->curvature = cross * per_radii / chord;
-    if (fabsf(pair->curvature) > seeder->max_curvature + seeder->pass->max_d0 * per_radii)
+    float through_beam = cross * per_radii / chord;
+    if (fabsf(through_beam) > seeder->max_curvature + seeder->pass->max_d0 * per_radii)
         return false;
-    pair->curvature = fabsf(pair->curvature) < 1e-10f ? 1e-10f : pair->curvature;
+    /* The beam line fixes the curvature only as far as d0 is known; for the rest it is small. */
+    float from_d0 = gpurtc_square(seeder->pass->max_d0 * per_radii * (1.0f / D0_SIGMAS));
+    float from_range = gpurtc_square(seeder->max_curvature * (1.0f / CURVATURE_SIGMAS));
+    float trust = from_range / (from_range + from_d0);
+    pair->curvature = fabsf(trust * through_beam) < 1e-10f ? 1e-10f : trust * through_beam;
+    pair->curvature_variance = trust * from_d0;
     pair->helix = helix_between(middle, inner, pair->curvature, -1.0f);
     pair->inner_arc = arc_over(radius, pair->curvature);
     float z0 = inner.z - pair->helix.slope * pair->inner_arc;
@@ -200,9 +211,8 @@ GPURTC_FUNCTION bool make_pair(const struct seeder *seeder, uint32_t inner_place
 
     layer_pointer layer = &seeder->setup->layers[middle.tag >> TAG_SHIFT];
     gpurtc_heading heading = gpurtc_heading_of(&pair->helix);
-    float hidden = seeder->pass->max_d0 * per_radii * SEED_CURVATURE_SLACK;
-    pair->assumed_curvature = fminf(fabsf(pair->curvature) + hidden, seeder->max_curvature);
-    pair->helix.q_over_pt = q_over_pt_of(pair->assumed_curvature, seeder->bz);
+    pair->helix.q_over_pt =
+        q_over_pt_of(sqrtf(gpurtc_square(pair->curvature) + pair->curvature_variance), seeder->bz);
     pair->inner_place = inner_place;
     pair->middle_arc = pair->inner_arc + arc_over(chord, pair->curvature);
     pair->scattering =

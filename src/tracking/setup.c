@@ -11,13 +11,11 @@
 /* The clearest tracks go first, so that the passes with wide windows meet few hits. */
 static const gpurtc_tracking_pass usual_passes[] = {
     /* pT, d0, z0, seed and track quality, seed layers, gaps, layers, holes */
-    {0.8f, 0.2f, 3.5f, -1, 25, 2, 3, 0, 6, 1},
-    {0.3f, 0.2f, 3.5f, -1, 20, 2, 3, 0, 5, 1},
-    {0.13f, 0.5f, 4, -2, 12, 2, 3, 0, 5, 2},
-    {0.1f, 1.5f, 4, -2, 6, 2, 4, 1, 4, 2},
-    {0.13f, 10, 4, -2, 6, 2, 5, 0, 4, 2},
-    {0.13f, 40, 6, -2, 5, 2, 7, 0, 4, 2},
-    {0.1f, 1.5f, 4, -2, 0, 2, 3, 0, 3, 2},
+    {0.5f, 0.2f, 3.5f, -1, 25, 2, 2, 0, 6, 1},
+    {0.13f, 0.3f, 4, -1, 14, 2, 3, 0, 5, 2},
+    {0.1f, 1, 4, -1, 6, 2, 4, 1, 4, 2},
+    {0.1f, 150, 20, -3, 1, 2, 7, 0, 3, 2},
+    {0.1f, 1.5f, 4, -1, 1, 2, 3, 0, 3, 2},
 };
 
 /* Rounded, so that the cache key does not depend on the last bit of the host's logarithm. */
