@@ -14,10 +14,10 @@
 
 /* ---- Errors while searching; the final fit takes the detector as it is ---- */
 
-#define SEARCH_RESOLUTION_FACTOR 1.5f
-#define SEARCH_SCATTERING_FACTOR 1.2f /* on the variance */
+#define SEARCH_RESOLUTION_FACTOR 1.2f
+#define SEARCH_SCATTERING_FACTOR 1.0f /* on the variance */
 #define STRAGGLING 1.0f               /* spread of the energy loss over its mean */
-#define FIELD_TILT 0.3f               /* share of the field's uncertainty that changes theta */
+#define FIELD_TILT 0.8f               /* share of the field's uncertainty that changes theta */
 
 /* ---- Seeds ---- */
 
@@ -29,6 +29,8 @@
 #define D0_SIGMAS 3.0f /* in a pass's max_d0 */
 #define SEED_Z0_SIGMAS 3.0f /* in a pass's range of z0 */
 #define SEED_Z0_RANGE 0.84f /* the width of that Gaussian: sqrt(2 pi) / SEED_Z0_SIGMAS */
+#define MIN_D0_RANGE 0.01f
+#define MIN_COLUMNS_PER_SLICE 2u
 #define Q_OVER_PT_RANGE 10.0f
 #define PATH_SHARE 0.5f
 #define CURVATURE_SIGMAS 2.0f /* in a pass's range of curvature */
@@ -51,7 +53,7 @@
 
 /* Residuals follow Student's distribution, because the mass is not known and scattering has tails.
  * Their scale starts at 1 with this many degrees of freedom, and adapts to each track. */
-#define TAIL_DEGREES 5.0f
+#define TAIL_DEGREES 6.0f
 #define SCALE_DEGREES 6.0f
 #define MAX_SCALE_CHI2 12.0f
 

@@ -67,6 +67,17 @@ GPURTC_FUNCTION uint32_t row_of(layer_pointer layer, float along)
     return (uint32_t)gpurtc_clamp(row, 0.0f, GRID_ROWS - 1.0f);
 }
 
+GPURTC_FUNCTION uint32_t row_of_hit(layer_pointer layer, struct tracking_hit hit)
+{
+    return row_of(layer, along_of(layer, radius_of(hit.x, hit.y), hit.z));
+}
+
+GPURTC_FUNCTION GPURTC_GLOBAL const struct tracking_route *
+route_in_row(GPURTC_GLOBAL const struct tracking_layer_index *index, uint32_t row)
+{
+    return &index->routes[row / (GRID_ROWS / ROUTE_ROWS)];
+}
+
 /* Counted from three half-turns back, so that a window's edges need no sign; wrap before use. */
 GPURTC_FUNCTION uint32_t unwrapped_column_of(float phi)
 {

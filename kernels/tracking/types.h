@@ -86,7 +86,7 @@ struct tracking_counts {
     uint32_t too_dense; /* 1 + the layer, or 0 */
     uint32_t overflow;  /* a buffer was full, so the later passes were left out */
     uint32_t placed_hits, tracks;
-    uint32_t seeds[MAX_PASSES], candidates[MAX_PASSES];
+    uint32_t middles[MAX_PASSES], seeds[MAX_PASSES], candidates[MAX_PASSES];
 };
 
 /* The layers that straight tracks from the beam spot cross next to a stretch of one layer, as bit
@@ -98,8 +98,7 @@ struct tracking_route {
 };
 
 struct tracking_layer_index {
-    uint32_t first_hit, hit_count, free_count;
-    uint32_t unused;
+    uint32_t first_hit, hit_count;
     uint32_t cell_start[GRID_CELLS + 1];      /* among the layer's hits */
     uint32_t free_cell_start[GRID_CELLS + 1]; /* among all the free hits */
     float log_density[GRID_ROWS];             /* of free hits, per mm^2 */

@@ -18,7 +18,7 @@
 #define SHORT_STRIP_DISC(volume, id, z) \
     {volume, id, GPURTC_LAYER_DISC, z, 240, 701, 4.5f, 0.025f, 0.3f, 0.029f, 0.98f}
 #define LONG_STRIP_DISC(volume, id, z) \
-    {volume, id, GPURTC_LAYER_DISC, z, 752, 1020, 5.5f, 0.1f, 2.9f, 0.04f, 0.98f}
+    {volume, id, GPURTC_LAYER_DISC, z, 752, 1020, 5.5f, 0.2f, 2.9f, 0.04f, 0.98f}
 /* Layer ids rise with z, so the nth disc from the middle has another id on each side. */
 #define PIXEL_DISCS(n, z) PIXEL_DISC(7, 16 - 2 * (n), -(z)), PIXEL_DISC(9, 2 * (n), z)
 #define STRIP_DISCS(n, z) \
@@ -37,10 +37,10 @@ static const gpurtc_layer trackml_layers[] = {
 };
 
 static const gpurtc_field_point trackml_field[] = {
-    {-2775, -0.23f, 0.3f}, {-2350, 0.61f, 0.3f}, {-1975, 1.27f, 0.2f}, {-1650, 1.64f, 0.12f},
-    {-1350, 1.76f, 0.08f}, {-900, 1.9f, 0.03f}, {-500, 1.97f, 0.01f}, {0, 2.0f, 0},
-    {500, 1.97f, 0.01f}, {900, 1.9f, 0.03f}, {1350, 1.66f, 0.08f}, {1650, 1.37f, 0.12f},
-    {1975, 0.94f, 0.2f}, {2350, 0.09f, 0.3f}, {2775, -0.42f, 0.3f},
+    {-2775, -0.23f, 0.6f}, {-2350, 0.61f, 0.6f}, {-1975, 1.27f, 0.4f}, {-1650, 1.64f, 0.24f},
+    {-1350, 1.76f, 0.16f}, {-900, 1.93f, 0.04f}, {-500, 1.98f, 0.01f}, {0, 2.0f, 0},
+    {500, 1.97f, 0.01f}, {900, 1.9f, 0.04f}, {1350, 1.66f, 0.16f}, {1650, 1.37f, 0.24f},
+    {1975, 0.94f, 0.4f}, {2350, 0.09f, 0.6f}, {2775, -0.42f, 0.6f},
 };
 
 /* ALICE's inner tracking system, as built for the LHC's third run. */

@@ -16,6 +16,7 @@ enum array {
     RANKS,
     SORTED_HITS,
     FREE_HITS,
+    MIDDLES,
     OWNERS,
     BIDS,
     SEEDS,

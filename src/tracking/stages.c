@@ -18,7 +18,7 @@ enum width {
     ONE_BLOCK,
     BLOCK_PER_LAYER,
     PER_HIT,
-    SLICES_PER_HIT,
+    SLICES_PER_MIDDLE,
     PER_CANDIDATE,
     PER_TRACK
 };
@@ -38,10 +38,10 @@ static const struct {
     [STAGE_MAP_ROUTES] = {"map_routes", BLOCK_PER_LAYER, {SETUP, EVENT, INDICES}},
     [STAGE_KEEP_FREE_HITS] = {"keep_free_hits",
                               BLOCK_PER_LAYER,
-                              {SETUP, SORTED_HITS, OWNERS, INDICES, RANKS, FREE_HITS}},
+                              {SETUP, SORTED_HITS, OWNERS, INDICES, RANKS, TALLY, FREE_HITS, MIDDLES, PASS}},
     [STAGE_FIND_SEEDS] = {"find_seeds",
-                          SLICES_PER_HIT,
-                          {SETUP, EVENT, INDICES, FREE_HITS, TALLY, SEEDS, PASS}},
+                          SLICES_PER_MIDDLE,
+                          {SETUP, EVENT, INDICES, FREE_HITS, MIDDLES, TALLY, SEEDS, PASS}},
     [STAGE_FOLLOW_SEEDS] = {"follow_seeds",
                             PER_HIT,
                             {SETUP, EVENT, INPUT, INDICES, FREE_HITS, SEEDS, TALLY, CANDIDATES,
@@ -79,8 +79,8 @@ static gpurtc_launch launch_of(const gpurtc_lane *lane, enum width width)
     case PER_HIT:
         launch.items[0] = capacity->hits;
         break;
-    case SLICES_PER_HIT:
-        launch.items[0] = (size_t)capacity->hits * SEED_SLICES;
+    case SLICES_PER_MIDDLE:
+        launch.items[0] = (size_t)capacity->hits / 4 * SEED_SLICES;
         break;
     case PER_CANDIDATE:
         launch.items[0] = capacity->candidates;

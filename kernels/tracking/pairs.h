@@ -1,0 +1,212 @@
+/* Pairs a middle hit with the hits on the layers before it that a pass's momentum and vertex region
+ * allow. */
+#ifndef TRACKING_PAIRS_H
+#define TRACKING_PAIRS_H
+
+#include "detector.h"
+
+struct seeder {
+    setup_pointer setup;
+    pass_pointer pass;
+    struct tracking_event event;
+    GPURTC_GLOBAL const struct tracking_layer_index *indices;
+    GPURTC_GLOBAL const struct tracking_hit *hits;
+    GPURTC_GLOBAL struct tracking_seed *seeds;
+    GPURTC_GLOBAL uint32_t *seed_count;
+    struct resolution largest_error;
+    uint32_t trials;
+
+    uint32_t middle_place;
+    struct tracking_hit middle;
+    float radius; /* of the middle hit, from the beam line */
+    float bz, max_curvature, z0_reach;
+};
+
+struct pair {
+    uint32_t inner_place;
+    struct tracking_hit inner;
+    float curvature, curvature_variance; /* from the pass's range of d0 and of momentum */
+    float inner_radius, inner_arc;       /* from the beam line */
+    float gap;                           /* the arc between the two hits */
+    float z0;                            /* from the beam spot's centre */
+
+    gpurtc_helix helix;   /* at the middle hit */
+    float scattering;     /* variance of the angle there */
+    gpurtc_errors errors; /* of that hit */
+    float quality;
+};
+
+GPURTC_FUNCTION uint32_t lowest_layer(uint64_t mask)
+{
+    uint64_t below = (mask - 1u) & ~mask;
+    return gpurtc_count_bits((uint32_t)below) + gpurtc_count_bits((uint32_t)(below >> 32));
+}
+
+GPURTC_FUNCTION struct resolution seeding_resolution(const struct seeder *seeder,
+                                                     layer_pointer layer)
+{
+    struct resolution resolution = {
+        SEARCH_RESOLUTION_FACTOR * fmaxf(layer->resolution_rphi, seeder->largest_error.rphi),
+        SEARCH_RESOLUTION_FACTOR * fmaxf(layer->resolution_along, seeder->largest_error.along)};
+    return resolution;
+}
+
+GPURTC_FUNCTION float log_density_at(const struct seeder *seeder, uint32_t layer_index, float along)
+{
+    return seeder->indices[layer_index].log_density[row_of(&seeder->setup->layers[layer_index], along)];
+}
+
+/* True if a track of this pass can go through both hits. Fills in the pair's geometry. */
+GPURTC_FUNCTION bool is_pair(const struct seeder *seeder, struct pair *pair)
+{
+    struct tracking_hit inner = seeder->hits[pair->inner_place];
+    struct tracking_hit middle = seeder->middle;
+    float x = inner.x - seeder->event.beam_x;
+    float y = inner.y - seeder->event.beam_y;
+    float radius = radius_of(x, y);
+    float chord = radius_of(middle.x - inner.x, middle.y - inner.y);
+    if (radius > seeder->radius - MIN_SEED_STEP || radius < MIN_SEED_STEP)
+        return false;
+    float per_radii = 2.0f / (radius * seeder->radius);
+    float through_beam = (x * (middle.y - inner.y) - y * (middle.x - inner.x)) * per_radii / chord;
+    if (fabsf(through_beam) > seeder->max_curvature + seeder->pass->max_d0 * per_radii)
+        return false;
+
+    /* The beam line fixes the curvature only as far as d0 is known; for the rest it is small. */
+    float from_d0 = gpurtc_square(seeder->pass->max_d0 * per_radii * (1.0f / D0_SIGMAS));
+    float from_range = gpurtc_square(seeder->max_curvature * (1.0f / CURVATURE_SIGMAS));
+    float trust = from_range / (from_range + from_d0);
+    pair->curvature = fabsf(trust * through_beam) < 1e-10f ? 1e-10f : trust * through_beam;
+    pair->curvature_variance = trust * from_d0;
+    pair->inner = inner;
+    pair->inner_radius = radius;
+    pair->inner_arc = arc_over(radius, pair->curvature);
+    pair->gap = arc_over(chord, pair->curvature);
+    pair->z0 = inner.z - (middle.z - inner.z) * pair->inner_arc / pair->gap - seeder->event.beam_z;
+    return fabsf(pair->z0) <= seeder->z0_reach;
+}
+
+/* Tracks are spread evenly in q/pT, and about the beam spot in z0. The levers turn that into a
+ * density at the inner hit, which stands against the density of free hits there. */
+GPURTC_FUNCTION float quality_of_pair(const struct seeder *seeder, const struct pair *pair)
+{
+    uint32_t layer_index = pair->inner.tag >> TAG_SHIFT;
+    layer_pointer layer = &seeder->setup->layers[layer_index];
+    float vertex_lever = pair->gap / (pair->inner_arc + pair->gap);
+    float bend_lever = fabsf(0.5f * pair->inner_arc * pair->gap * GPURTC_BEND * seeder->bz);
+    float offset_range = bend_lever * Q_OVER_PT_RANGE +
+                         (seeder->pass->max_d0 + MIN_D0_RANGE) * vertex_lever;
+    float z_range = seeder->z0_reach * SEED_Z0_RANGE * vertex_lever;
+    float rate = layer->is_disc ? fabsf(pair->helix.slope) + MIN_DEPTH_RATE : 1.0f;
+    return -gpurtc_log(offset_range * z_range / rate) -
+           0.5f * gpurtc_square(SEED_Z0_SIGMAS * pair->z0 / seeder->z0_reach) -
+           log_density_at(seeder, layer_index, along_of(layer, pair->inner_radius, pair->inner.z));
+}
+
+GPURTC_FUNCTION void complete_pair(const struct seeder *seeder, struct pair *pair)
+{
+    layer_pointer layer = &seeder->setup->layers[seeder->middle.tag >> TAG_SHIFT];
+    pair->helix = helix_between(seeder->middle, pair->inner, pair->curvature, -1.0f);
+    pair->helix.q_over_pt =
+        q_over_pt_of(sqrtf(gpurtc_square(pair->curvature) + pair->curvature_variance), seeder->bz);
+    gpurtc_heading heading = gpurtc_heading_of(&pair->helix);
+    float thickness = thickness_crossed(layer, heading, pair->helix.slope);
+    pair->scattering =
+        SEARCH_SCATTERING_FACTOR *
+        gpurtc_scattering_variance(&pair->helix, seeder->setup->particle_mass, thickness);
+    pair->errors = errors_on(layer, heading, pair->helix.slope, seeding_resolution(seeder, layer));
+    pair->quality = quality_of_pair(seeder, pair);
+}
+
+/* Where the line from z0 on the beam to the middle hit crosses an inner layer, at some depth. */
+GPURTC_FUNCTION float crossing_along(const struct seeder *seeder, layer_pointer layer, float z0,
+                                     float depth)
+{
+    float rise = seeder->middle.z - z0;
+    if (!layer->is_disc)
+        return z0 + rise * (layer->position + depth) / seeder->radius;
+    float way = rise * seeder->middle.z > 0.0f ? (layer->position + depth - z0) / rise : 0.0f;
+    return seeder->radius * gpurtc_clamp(way, 0.0f, 1.0f);
+}
+
+/* The cells of an inner layer that may hold a partner of the middle hit. */
+GPURTC_FUNCTION struct window inner_window(const struct seeder *seeder, layer_pointer layer)
+{
+    float low = MAX_LENGTH;
+    float high = -MAX_LENGTH;
+    for (uint32_t corner = 0; corner < 4u; corner++) {
+        float z0 = seeder->event.beam_z + (corner < 2u ? -seeder->z0_reach : seeder->z0_reach);
+        float depth = corner % 2u ? -layer->half_thickness : layer->half_thickness;
+        float along = crossing_along(seeder, layer, z0, depth);
+        low = fminf(low, along);
+        high = fmaxf(high, along);
+    }
+    /* A bent track covers more arc per radius on its outer part than the line does. */
+    float stretch = arc_over(1.0f, seeder->max_curvature * seeder->radius) - 1.0f;
+    float beam_offset = radius_of(seeder->event.beam_x, seeder->event.beam_y);
+    float slack = layer->is_disc ? stretch * high + beam_offset
+                                 : stretch * 0.5f * (fabsf(seeder->middle.z) + seeder->z0_reach);
+
+    float radius = fmaxf(layer->is_disc ? fmaxf(low, layer->along_min)
+                                        : layer->position - layer->half_thickness,
+                         MIN_SEED_STEP);
+    float turn =
+        0.5f * seeder->max_curvature *
+        (arc_over(seeder->radius, seeder->max_curvature) - arc_over(radius, seeder->max_curvature));
+    float shift = (seeder->pass->max_d0 + beam_offset) * (1.0f / radius - 1.0f / seeder->radius);
+    return window_of(layer, gpurtc_atan2(seeder->middle.y, seeder->middle.x),
+                     fmaxf(turn + shift, 0.0f), low - slack, high + slack);
+}
+
+/* One thread's way through its share of the inner hits. */
+struct pair_cursor {
+    uint64_t layers; /* still to come */
+    uint32_t slice;
+    uint32_t layer;
+    struct window window;
+    uint32_t column, column_step; /* the next one */
+    struct span span;
+    uint32_t place_offset, place_step;
+};
+
+/* The slices share out a wide window by its columns, and a narrow one by the hits in each. */
+GPURTC_FUNCTION void enter_next_layer(const struct seeder *seeder, struct pair_cursor *cursor)
+{
+    cursor->layer = lowest_layer(cursor->layers);
+    cursor->layers &= cursor->layers - 1u;
+    cursor->window = inner_window(seeder, &seeder->setup->layers[cursor->layer]);
+    uint32_t columns = cursor->window.last_column - cursor->window.first_column + 1u;
+    uint32_t shift = 0;
+    while (2u << shift <= lesser(columns / MIN_COLUMNS_PER_SLICE, SEED_SLICES))
+        shift++;
+    cursor->column_step = 1u << shift;
+    cursor->column = cursor->window.first_column + (cursor->slice & (cursor->column_step - 1u));
+    cursor->place_step = SEED_SLICES >> shift;
+    cursor->place_offset = cursor->slice >> shift;
+}
+
+/* One flat loop, so that a wavefront's threads meet again with a pair each. */
+GPURTC_FUNCTION bool next_pair(struct seeder *seeder, struct pair_cursor *cursor, struct pair *pair)
+{
+    while (seeder->trials <= MAX_SEED_TRIALS) {
+        if (cursor->span.begin < cursor->span.end) {
+            pair->inner_place = cursor->span.begin;
+            cursor->span.begin += cursor->place_step;
+            seeder->trials++;
+            if (is_pair(seeder, pair))
+                return true;
+        } else if (cursor->column <= cursor->window.last_column) {
+            cursor->span =
+                free_hits_in(&seeder->indices[cursor->layer], &cursor->window, cursor->column);
+            cursor->span.begin += cursor->place_offset;
+            cursor->column += cursor->column_step;
+        } else if (cursor->layers != 0) {
+            enter_next_layer(seeder, cursor);
+        } else {
+            break;
+        }
+    }
+    return false;
+}
+
+#endif
