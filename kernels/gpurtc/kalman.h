@@ -241,9 +241,9 @@ GPURTC_FUNCTION void gpurtc_helix_shift(gpurtc_helix *helix, const float *change
 {
     float cos_phi = helix->cos_phi;
     float sin_phi = helix->sin_phi;
-    float half = 0.5f * change[GPURTC_PHI];
-    float norm = 1.0f / (1.0f + half * half);
-    float cosine = (1.0f - half * half) * norm;
+    float half_turn = 0.5f * change[GPURTC_PHI];
+    float norm = 1.0f / (1.0f + half_turn * half_turn);
+    float cosine = (1.0f - half_turn * half_turn) * norm;
     float sine = change[GPURTC_PHI] * norm;
     helix->x -= change[GPURTC_OFFSET] * sin_phi;
     helix->y += change[GPURTC_OFFSET] * cos_phi;

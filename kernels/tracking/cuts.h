@@ -25,8 +25,8 @@
 #define MIN_Z0_REACH 5.0f
 #define MIN_SEED_STEP 1.0f /* in radius, between a seed's hits */
 #define SEED_SIGMAS 4.0f
-#define SEED_SLACK 2.0f /* on the gate, where the third hit may show less scattering */
-#define D0_SIGMAS 3.0f /* in a pass's max_d0 */
+#define SEED_SLACK 2.0f     /* on the gate, where the third hit may show less scattering */
+#define D0_SIGMAS 3.0f      /* in a pass's max_d0 */
 #define SEED_Z0_SIGMAS 3.0f /* in a pass's range of z0 */
 #define SEED_Z0_RANGE 0.84f /* the width of that Gaussian: sqrt(2 pi) / SEED_Z0_SIGMAS */
 #define MIN_D0_RANGE 0.01f
@@ -35,7 +35,7 @@
 #define PATH_SHARE 0.5f
 #define CURVATURE_SIGMAS 2.0f /* in a pass's range of curvature */
 #define MIN_SCATTERING_SHARE 0.05f
-#define MAX_CONSTRAINED_D0 2.0f   /* passes within this start their tracks at the beam line */
+#define MAX_CONSTRAINED_D0 2.0f /* passes within this start their tracks at the beam line */
 
 /* ---- Following ---- */
 

@@ -150,12 +150,11 @@ GPURTC_FUNCTION uint64_t counted(uint32_t roles)
 
 /* One block a layer. The free hits close up from the layer's first place, and `middles` lists the
  * places of those that start seeds. `ranks` is scratch. */
-GPURTC_KERNEL void keep_free_hits(INPUT(struct tracking_setup) setup_in_memory,
-                                  INPUT(struct tracking_hit) sorted_hits, INPUT(uint32_t) owners,
-                                  GPURTC_GLOBAL struct tracking_layer_index *indices,
-                                  GPURTC_GLOBAL uint32_t *ranks, OUTPUT(struct tracking_tally) tally,
-                                  OUTPUT(struct tracking_hit) free_hits, OUTPUT(uint32_t) middles,
-                                  uint32_t pass)
+GPURTC_KERNEL void
+keep_free_hits(INPUT(struct tracking_setup) setup_in_memory, INPUT(struct tracking_hit) sorted_hits,
+               INPUT(uint32_t) owners, GPURTC_GLOBAL struct tracking_layer_index *indices,
+               GPURTC_GLOBAL uint32_t *ranks, OUTPUT(struct tracking_tally) tally,
+               OUTPUT(struct tracking_hit) free_hits, OUTPUT(uint32_t) middles, uint32_t pass)
 {
     GPURTC_SHARED uint64_t scratch[GPURTC_MAX_BLOCK_SIZE];
     GPURTC_SHARED uint32_t row_hits[GRID_ROWS];
@@ -203,7 +202,8 @@ GPURTC_KERNEL void keep_free_hits(INPUT(struct tracking_setup) setup_in_memory,
 
     for (uint32_t cell = gpurtc_thread_index(); cell <= GRID_CELLS; cell += gpurtc_block_size()) {
         uint32_t start = index->cell_start[cell];
-        index->free_cell_start[cell] = start < count ? ranks[first + start] : first + (uint32_t)total;
+        index->free_cell_start[cell] =
+            start < count ? ranks[first + start] : first + (uint32_t)total;
     }
     for (uint32_t row = gpurtc_thread_index(); row < GRID_ROWS; row += gpurtc_block_size())
         index->log_density[row] = log_density_of(layer, row_hits, row);

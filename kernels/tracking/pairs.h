@@ -53,7 +53,8 @@ GPURTC_FUNCTION struct resolution seeding_resolution(const struct seeder *seeder
 
 GPURTC_FUNCTION float log_density_at(const struct seeder *seeder, uint32_t layer_index, float along)
 {
-    return seeder->indices[layer_index].log_density[row_of(&seeder->setup->layers[layer_index], along)];
+    return seeder->indices[layer_index]
+        .log_density[row_of(&seeder->setup->layers[layer_index], along)];
 }
 
 /* True if a track of this pass can go through both hits. Fills in the pair's geometry. */
@@ -94,8 +95,8 @@ GPURTC_FUNCTION float quality_of_pair(const struct seeder *seeder, const struct 
     layer_pointer layer = &seeder->setup->layers[layer_index];
     float vertex_lever = pair->gap / (pair->inner_arc + pair->gap);
     float bend_lever = fabsf(0.5f * pair->inner_arc * pair->gap * GPURTC_BEND * seeder->bz);
-    float offset_range = bend_lever * Q_OVER_PT_RANGE +
-                         (seeder->pass->max_d0 + MIN_D0_RANGE) * vertex_lever;
+    float offset_range =
+        bend_lever * Q_OVER_PT_RANGE + (seeder->pass->max_d0 + MIN_D0_RANGE) * vertex_lever;
     float z_range = seeder->z0_reach * SEED_Z0_RANGE * vertex_lever;
     float rate = layer->is_disc ? fabsf(pair->helix.slope) + MIN_DEPTH_RATE : 1.0f;
     return -gpurtc_log(offset_range * z_range / rate) -

@@ -39,7 +39,8 @@ GPURTC_FUNCTION struct spread spread_at(const struct seeder *seeder, const struc
     /* A path that differs sideways differs in length, and so in z. */
     spread.z_from_path = spread.offset * gpurtc_square(PATH_SHARE * pair->helix.slope * arc) *
                          (gpurtc_square(pair->curvature) + pair->curvature_variance);
-    spread.z = spread.z_from_scattering + spread.z_from_path + third.z + pair->errors.z * line_levers;
+    spread.z =
+        spread.z_from_scattering + spread.z_from_path + third.z + pair->errors.z * line_levers;
     return spread;
 }
 
@@ -56,8 +57,8 @@ GPURTC_FUNCTION float displaced_cost(const struct seeder *seeder, const struct p
     float before = arc_over(radius_of(middle.x - inner.x, middle.y - inner.y), curvature);
     float after = arc_over(radius_of(outer.x - middle.x, outer.y - middle.y), curvature);
     float miss = outer.z - middle.z - (middle.z - inner.z) * after / before;
-    float scattering = gpurtc_square(curvature) /
-                       (gpurtc_square(pair->curvature) + pair->curvature_variance);
+    float scattering =
+        gpurtc_square(curvature) / (gpurtc_square(pair->curvature) + pair->curvature_variance);
     float variance = fmaxf(spread->z - spread->z_from_scattering - spread->z_from_path, 0.0f) +
                      spread->z_from_scattering * (scattering + MIN_SCATTERING_SHARE);
     return 0.5f * (miss * miss / variance + gpurtc_log(variance / spread->z));
@@ -97,8 +98,8 @@ GPURTC_FUNCTION void seek_third_hits(struct seeder *seeder, const struct pair *p
         fminf(2.0f * allowance + (is_displaced ? SEED_SLACK : 0.0f), SEED_SIGMAS * SEED_SIGMAS);
     if (!(gate > 0.0f))
         return;
-    struct window window = window_around(layer, &helix, heading, sqrtf(gate * spread.offset),
-                                         sqrtf(gate * spread.z));
+    struct window window =
+        window_around(layer, &helix, heading, sqrtf(gate * spread.offset), sqrtf(gate * spread.z));
     for (uint32_t column = window.first_column; column <= window.last_column; column++) {
         struct span span = free_hits_in(&seeder->indices[outer], &window, column);
         seeder->trials += span.end - span.begin;
@@ -127,9 +128,10 @@ GPURTC_FUNCTION void seed_around(struct seeder *seeder, uint32_t slice)
     seeder->z0_reach = pass->z0_sigmas * seeder->event.beam_sigma_z + MIN_Z0_REACH;
 
     uint32_t layer = middle.tag >> TAG_SHIFT;
-    GPURTC_GLOBAL const struct tracking_route *route = route_in_row(
-        &seeder->indices[layer], row_of_hit(&seeder->setup->layers[layer], middle));
-    struct pair_cursor cursor = {route->inner[pass->seed_gaps], slice, 0, {0, 0, 0, 0}, 1, 0, {0, 0}, 0, 0};
+    GPURTC_GLOBAL const struct tracking_route *route =
+        route_in_row(&seeder->indices[layer], row_of_hit(&seeder->setup->layers[layer], middle));
+    struct pair_cursor cursor = {
+        route->inner[pass->seed_gaps], slice, 0, {0, 0, 0, 0}, 1, 0, {0, 0}, 0, 0};
     struct pair pair;
     while (next_pair(seeder, &cursor, &pair)) {
         complete_pair(seeder, &pair);

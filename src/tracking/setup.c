@@ -11,10 +11,8 @@
 /* The clearest tracks go first, so that the passes with wide windows meet few hits. */
 static const gpurtc_tracking_pass usual_passes[] = {
     /* pT, d0, z0, seed and track quality, seed layers, gaps, layers, holes */
-    {0.5f, 0.2f, 3.5f, -1, 25, 2, 2, 0, 6, 1},
-    {0.13f, 0.3f, 4, -1, 14, 2, 3, 0, 5, 2},
-    {0.1f, 1, 4, -1, 6, 2, 4, 1, 4, 2},
-    {0.1f, 150, 20, -3, 1, 2, 7, 0, 3, 2},
+    {0.5f, 0.2f, 3.5f, -1, 25, 2, 2, 0, 6, 1}, {0.13f, 0.3f, 4, -1, 14, 2, 3, 0, 5, 2},
+    {0.1f, 1, 4, -1, 6, 2, 4, 1, 4, 2},        {0.1f, 150, 20, -3, 1, 2, 7, 0, 3, 2},
     {0.1f, 1.5f, 4, -1, 1, 2, 3, 0, 3, 2},
 };
 

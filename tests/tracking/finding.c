@@ -135,8 +135,8 @@ static void makes_few_tracks_of_pure_noise(void **state)
 static void lists_each_hit_once_and_from_the_beam_outwards(void **state)
 {
     (void)state;
-    struct toy_event *event = toy_event_make(
-        (struct toy_options){.seed = 10, .particles = 500, .noise_hits = 500, .has_overlaps = true});
+    struct toy_event *event = toy_event_make((struct toy_options){
+        .seed = 10, .particles = 500, .noise_hits = 500, .has_overlaps = true});
     const gpurtc_tracks *tracks = track_event(event);
     size_t listed = 0;
     for (size_t i = 0; i < tracks->count; i++) {

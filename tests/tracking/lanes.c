@@ -33,7 +33,8 @@ static void an_event_with_no_hits_has_no_tracks(void **state)
 {
     (void)state;
     const gpurtc_tracks *tracks = NULL;
-    assert_ok(gpurtc_tracker_run(tracker, GPURTC_DESC(gpurtc_hits, .count = 0), &tracks, &test_error));
+    assert_ok(
+        gpurtc_tracker_run(tracker, GPURTC_DESC(gpurtc_hits, .count = 0), &tracks, &test_error));
     assert_int_equal(tracks->count, 0);
     assert_int_equal(tracks->hit_count, 0);
 }
@@ -41,7 +42,9 @@ static void an_event_with_no_hits_has_no_tracks(void **state)
 static void events_in_flight_together_give_what_each_gives_alone(void **state)
 {
     (void)state;
-    enum { LANES = 3 };
+    enum {
+        LANES = 3
+    };
     struct toy_event *events[LANES];
     gpurtc_lane *lanes[LANES];
     for (int i = 0; i < LANES; i++) {
@@ -167,10 +170,10 @@ static void an_observer_sees_the_work_and_changes_nothing(void **state)
     struct seen seen = {.event = event};
     gpurtc_lane *lane = new_lane();
     const gpurtc_tracks *tracks = NULL;
-    assert_ok(gpurtc_lane_observe(
-        lane, &event->hits,
-        GPURTC_DESC(gpurtc_tracking_observer, .user = &seen, .kernel = see_kernel, .found = see_found),
-        &tracks, &test_error));
+    assert_ok(gpurtc_lane_observe(lane, &event->hits,
+                                  GPURTC_DESC(gpurtc_tracking_observer, .user = &seen,
+                                              .kernel = see_kernel, .found = see_found),
+                                  &tracks, &test_error));
     assert_same_tracks(tracks, track_event(event));
     assert_true(seen.launches > 20);
     assert_true(seen.true_ones[GPURTC_TRACKING_SEED] >= event->particle_count);
@@ -184,7 +187,8 @@ static void a_listed_kernel_can_be_fetched_and_launched(void **state)
     (void)state;
     gpurtc_kernel *kernel = NULL;
     for (size_t i = 0; gpurtc_tracker_kernel_name(i); i++)
-        assert_ok(gpurtc_tracker_kernel(tracker, gpurtc_tracker_kernel_name(i), &kernel, &test_error));
+        assert_ok(
+            gpurtc_tracker_kernel(tracker, gpurtc_tracker_kernel_name(i), &kernel, &test_error));
     assert_fails(gpurtc_tracker_kernel(tracker, "no_such", &kernel, &test_error),
                  GPURTC_ERROR_NOT_FOUND, "no_such");
 
@@ -256,7 +260,8 @@ static void misuse_is_refused_with_its_cause(void **state)
 
     gpurtc_lane *lane = new_lane();
     const gpurtc_tracks *tracks;
-    assert_fails(gpurtc_lane_collect(lane, &tracks, &test_error), GPURTC_ERROR_ARGUMENT, "no event");
+    assert_fails(gpurtc_lane_collect(lane, &tracks, &test_error), GPURTC_ERROR_ARGUMENT,
+                 "no event");
     assert_ok(gpurtc_lane_submit(lane, &event->hits, &test_error));
     assert_fails(gpurtc_lane_submit(lane, &event->hits, &test_error), GPURTC_ERROR_ARGUMENT,
                  "already");

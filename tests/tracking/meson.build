@@ -1,0 +1,22 @@
+headers_bundle = custom_target(
+  'headers-bundle',
+  input: 'headers.cu',
+  output: ['headers.gpurtc.c', 'headers.gpurtc.h'],
+  depfile: 'headers.gpurtc.d',
+  command: [
+    gpurtc_embed, '@INPUT@', '--name', 'headers', '-o', '@OUTDIR@', '--depfile', '@DEPFILE@',
+    '-I', meson.project_source_root() / 'kernels',
+  ],
+)
+
+foreach name, sources : {
+  'detector': ['test_detector.c', 'toy.c'],
+  'headers': ['test_headers.c', headers_bundle],
+}
+  test(
+    'tracking-' + name,
+    executable('test-tracking-' + name, sources, dependencies: [gpurtc_dep, support_dep]),
+    env: test_environment,
+    timeout: 300,
+  )
+endforeach

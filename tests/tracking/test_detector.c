@@ -28,13 +28,13 @@ static void start_draft(struct draft *draft)
     assert_ok(gpurtc_detector_check(&draft->detector, &test_error));
 }
 
-#define assert_refused(change, ...)                                                                \
-    do {                                                                                           \
-        struct draft draft;                                                                        \
-        start_draft(&draft);                                                                       \
-        draft.change;                                                                              \
-        assert_fails(gpurtc_detector_check(&draft.detector, &test_error), GPURTC_ERROR_ARGUMENT,   \
-                     __VA_ARGS__);                                                                 \
+#define assert_refused(change, ...)                                                              \
+    do {                                                                                         \
+        struct draft draft;                                                                      \
+        start_draft(&draft);                                                                     \
+        draft.change;                                                                            \
+        assert_fails(gpurtc_detector_check(&draft.detector, &test_error), GPURTC_ERROR_ARGUMENT, \
+                     __VA_ARGS__);                                                               \
     } while (0)
 
 static void built_in_detectors_are_valid_and_found_in_any_case(void **state)

@@ -65,7 +65,9 @@ static void atomics_see_every_thread_of_a_two_dimensional_grid(void **state)
 static void portable_functions_are_as_accurate_as_they_say(void **state)
 {
     (void)state;
-    enum { COUNT = 4096 };
+    enum {
+        COUNT = 4096
+    };
     static float inputs[COUNT][4], outputs[COUNT][4];
     for (int i = 0; i < COUNT; i++) {
         float way = 2 * ((float)i + 0.5f) / COUNT - 1;
@@ -88,7 +90,8 @@ static void the_covariance_moves_as_neighbouring_helices_do(void **state)
 {
     (void)state;
     float values[5][10] = {{0.5f}, {0.5f}, {0.002f}, {0.002f}, {0.01f}};
-    run("carry_steps", GPURTC_DESC(gpurtc_launch, .grid = {1}, .block = {5}), values, sizeof values);
+    run("carry_steps", GPURTC_DESC(gpurtc_launch, .grid = {1}, .block = {5}), values,
+        sizeof values);
     for (int stepped = 0; stepped < 5; stepped++) {
         assert_true(values[stepped][stepped] > 0);
         double rounding = 2e-4 * sqrt((double)values[stepped][stepped]);

@@ -72,7 +72,8 @@ static double arc_to_radius(const struct helix *helix, double radius)
     return low;
 }
 
-void toy_add_hit(struct toy_event *event, double x, double y, double z, uint32_t layer, int particle)
+void toy_add_hit(struct toy_event *event, double x, double y, double z, uint32_t layer,
+                 int particle)
 {
     size_t hit = event->hits.count++;
     assert_true(hit < TOY_MAX_HITS);

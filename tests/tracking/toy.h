@@ -45,7 +45,8 @@ struct toy_event {
 
 /* The caller frees the event. */
 struct toy_event *toy_event_make(struct toy_options options);
-void toy_add_hit(struct toy_event *event, double x, double y, double z, uint32_t layer, int particle);
+void toy_add_hit(struct toy_event *event, double x, double y, double z, uint32_t layer,
+                 int particle);
 
 /* The particle that has exactly this track's hits, or TOY_NOISE. */
 int toy_match(const struct toy_event *event, const gpurtc_tracks *tracks, size_t track);

@@ -9,5 +9,6 @@ gpurtc_track = executable(
     'workload.c',
   ),
   dependencies: [tool_common_dep, dependency('zlib'), cc.find_library('csv'), threads, m],
-  build_by_default: false,
+  install: true,
+  install_rpath: program_rpath,
 )
