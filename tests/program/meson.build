@@ -1,0 +1,45 @@
+program_bundles = {}
+foreach name, more : {
+  'portable': ['--bounds', files('kernels/portable.bounds')],
+  'exact': [],
+  'native': [],
+}
+  program_bundles += {
+    name: custom_target(
+      name,
+      input: 'kernels' / name + '.cu',
+      output: [name + '.gpurtc.c', name + '.gpurtc.h'],
+      depfile: name + '.d',
+      command: [gpurtc_embed, '@INPUT@', '--name', name, '-o', '@OUTDIR@', '--depfile', '@DEPFILE@']
+      + more,
+    ),
+  }
+endforeach
+
+foreach name, suite : {
+  'constants': [],
+  'launch': [],
+  'loading': ['threads'],
+  'native': [],
+}
+  program_test = executable(
+    'test-' + name,
+    name + '.c',
+    'fixture.c',
+    program_bundles['portable'],
+    program_bundles['exact'],
+    program_bundles['native'],
+    dependencies: [gpurtc_dep, support_dep],
+  )
+  foreach backend : name == 'native' ? ['cuda', 'hip'] : ['cuda', 'hip', 'opencl']
+    test(
+      'program-@0@-@1@'.format(name, backend),
+      program_test,
+      args: backend,
+      depends: gpurtc_worker,
+      env: test_environment,
+      suite: backend == 'opencl' ? suite : ['gpu'],
+      timeout: 600,
+    )
+  endforeach
+endforeach
