@@ -3,9 +3,11 @@
 
 #include <dlfcn.h>
 #include <glob.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static const char SOURCE[] = "#include <gpurtc/kernel.h>\n"
@@ -17,12 +19,43 @@ static struct {
     size_t compiled, cached;
 } loaded;
 
-static gpurtc_status load_with(const char *source, const char *option, const char *targets)
+static const char WARPGROUP_SOURCE[] = "extern \"C\" __global__ void fence() {\n"
+                                       "    asm volatile(\"wgmma.fence.sync.aligned;\");\n"
+                                       "}\n";
+
+static gpurtc_bundle *bundle_of(const char *source)
 {
     gpurtc_bundle *bundle = NULL;
-    assert_ok(gpurtc_bundle_create(GPURTC_DESC(gpurtc_source_desc, .text = source,
-                                               .options = &option, .option_count = option != NULL),
-                                   &bundle, &test_error));
+    assert_ok(gpurtc_bundle_create(GPURTC_DESC(gpurtc_source_desc, .text = source), &bundle,
+                                   &test_error));
+    return bundle;
+}
+
+static gpurtc_bundle *embed_with_suffix(const char *source, const char *suffix)
+{
+    char *embedder = getenv("TEST_EMBED");
+    const char *command[] = {embedder,
+                             scratch_write("kernel.cu", source),
+                             "--name",
+                             "kernel",
+                             "-o",
+                             scratch_path("."),
+                             "--arch-suffix",
+                             suffix,
+                             NULL};
+    pid_t child = 0;
+    int status = -1;
+    if (embedder && posix_spawn(&child, embedder, NULL, NULL, (char **)command, environ) == 0)
+        waitpid(child, &status, 0);
+    assert_int_equal(status, 0);
+    gpurtc_bundle *bundle = NULL;
+    assert_ok(gpurtc_bundle_read(scratch_path("kernel.gpurtc"), &bundle, &test_error));
+    return bundle;
+}
+
+/* Also destroys the bundle. */
+static gpurtc_status load_bundle(gpurtc_bundle *bundle, const char *targets)
+{
     gpurtc_device *device = open_best();
     gpurtc_program *program = NULL;
     gpurtc_status status =
@@ -43,7 +76,7 @@ static gpurtc_status load_with(const char *source, const char *option, const cha
 
 static gpurtc_status load(const char *targets)
 {
-    return load_with(SOURCE, NULL, targets);
+    return load_bundle(bundle_of(SOURCE), targets);
 }
 
 /* Skips the test if there is no such file. The result lasts until the next call. */
@@ -109,7 +142,7 @@ static void install_both_compilers(void)
 {
     find_nvrtc13();
     find_nvrtc12();
-    setenv("CONDA_PREFIX", getenv("TEST_NVRTC12"), 1);
+    setenv("CONDA_PREFIX", find_file(getenv("TEST_NVRTC12"), "."), 1);
 }
 
 static void an_old_driver_gets_the_older_of_two_compilers(void **state)
@@ -174,13 +207,24 @@ static void the_plain_family_and_exact_targets_are_three_entries(void **state)
 static void warpgroup_instructions_need_the_devices_exact_target(void **state)
 {
     (void)state;
-    const char *source = "extern \"C\" __global__ void fence() {\n"
-                         "    asm volatile(\"wgmma.fence.sync.aligned;\");\n"
-                         "}\n";
     machine(90, 13000, find_nvrtc13());
-    assert_fails(load_with(source, NULL, NULL), GPURTC_ERROR_COMPILE, "wgmma");
-    assert_ok(load_with(source, NULL, "9.0a"));
+    assert_fails(load_bundle(bundle_of(WARPGROUP_SOURCE), NULL), GPURTC_ERROR_COMPILE, "wgmma");
+    assert_ok(load_bundle(bundle_of(WARPGROUP_SOURCE), "9.0a"));
     assert_string_equal(loaded.target, "sm_90a");
+}
+
+static void a_bundle_can_ask_for_the_devices_exact_or_family_target(void **state)
+{
+    (void)state;
+    machine(90, 13000, find_nvrtc13());
+    assert_ok(load_bundle(embed_with_suffix(WARPGROUP_SOURCE, "a"), NULL));
+    assert_string_equal(loaded.target, "sm_90a");
+    machine(103, 13000, NULL);
+    assert_ok(load_bundle(embed_with_suffix(SOURCE, "f"), NULL));
+    assert_string_equal(loaded.target, "sm_103f");
+    machine(80, 13000, NULL);
+    assert_ok(load_bundle(embed_with_suffix(SOURCE, "a"), NULL));
+    assert_string_equal(loaded.target, "sm_80");
 }
 
 static void a_forced_list_gives_its_best_or_an_error_that_names_both(void **state)
@@ -297,6 +341,7 @@ int main(void)
         cmocka_unit_test(a_missing_compiler_is_named_by_its_path),
         cmocka_unit_test(the_plain_family_and_exact_targets_are_three_entries),
         cmocka_unit_test(warpgroup_instructions_need_the_devices_exact_target),
+        cmocka_unit_test(a_bundle_can_ask_for_the_devices_exact_or_family_target),
         cmocka_unit_test(a_forced_list_gives_its_best_or_an_error_that_names_both),
         cmocka_unit_test(with_compiling_forbidden_compatible_machine_code_then_ptx_serves),
         cmocka_unit_test(with_no_compiler_compatible_code_serves),

@@ -9,9 +9,12 @@
 enum {
     /* PoCL keeps the last 128 kernels that it ran. */
     WARM_UP = 150,
-    CYCLES = 1000,
-    /* Less than the smallest allocation in each cycle. */
-    HOST_SLACK = 16 * CYCLES,
+    STRETCHES = 10,
+    STRETCH_CYCLES = 100,
+    /* A leak grows in every stretch, by at least the smallest allocation in each cycle. The
+     * vendors' own tables grow now and then, so most stretches must be flat, and the sum small. */
+    STRETCH_SLACK = 16 * STRETCH_CYCLES,
+    HOST_SLACK = 1 << 20,
     /* A GPU hands out memory in pages of this size. */
     DEVICE_SLACK = 2 << 20,
     MAPPING_SLACK = 50
@@ -106,10 +109,15 @@ static void a_thousand_cycles_with_failures_among_them_leak_nothing(void **state
     gpurtc_bundle *bundle = bundle_of(ADD_SOURCE);
     for (int i = 0; i < WARM_UP; i++)
         cycle(bundle, i % 10 == 0);
-    struct usage before = measure();
-    for (int i = 0; i < CYCLES; i++)
-        cycle(bundle, i % 10 == 0);
-    struct usage after = measure();
+    struct usage before = measure(), after = before;
+    int flat = 0;
+    for (int stretch = 0; stretch < STRETCHES; stretch++) {
+        long start = after.host_bytes;
+        for (int i = 0; i < STRETCH_CYCLES; i++)
+            cycle(bundle, i % 2 == 0);
+        after = measure();
+        flat += after.host_bytes - start <= STRETCH_SLACK;
+    }
     gpurtc_bundle_destroy(bundle);
 
     struct usage growth = {
@@ -118,6 +126,7 @@ static void a_thousand_cycles_with_failures_among_them_leak_nothing(void **state
     print_message("growth: %ld host bytes, %ld device bytes, %ld descriptors, %ld mappings\n",
                   growth.host_bytes, -growth.free_device_bytes, growth.descriptors,
                   growth.mappings);
+    assert_in_range(flat, STRETCHES / 2, STRETCHES);
     assert_true(growth.host_bytes <= HOST_SLACK);
     assert_true(-growth.free_device_bytes <= DEVICE_SLACK);
     assert_true(growth.descriptors <= 0);

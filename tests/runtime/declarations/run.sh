@@ -4,7 +4,7 @@
 set -eu
 vendor=$1
 shift
-source=$(dirname "$0")/$vendor.c
+source=$(dirname "$0")/$vendor.h
 set -- "$@" -std=c11 -D_GNU_SOURCE -D__HIP_PLATFORM_AMD__ -fsyntax-only \
     -I"$TEST_SOURCE_DIR/include" -I"$TEST_SOURCE_DIR/src" \
     -isystem "${CUDA_HOME:-/usr/local/cuda}/include" -isystem "${ROCM_PATH:-/opt/rocm}/include"
@@ -13,4 +13,4 @@ if ! grep '^#include <' "$source" | "$@" -x c - 2>/dev/null; then
     echo "the $vendor headers are not installed"
     exit 77
 fi
-exec "$@" "$source"
+exec "$@" -x c "$source"

@@ -47,7 +47,7 @@ void *object_create(size_t size);
 void object_destroy(void *object);
 
 /* Does the work now, or adds a copy of it to the stream's capture. */
-driver_result submit(const char *call, driver_stream stream, const struct work *work);
+driver_result submit(const char *call, driver_stream handle, const struct work *work);
 
 enum {
     PARAMETER_LIMIT = 64

@@ -51,9 +51,12 @@ static driver_result spoil(bool (*conflicts)(const struct stream *), driver_resu
 {
     bool any = false;
     pthread_mutex_lock(&capture_lock);
-    for (struct stream *stream = capturing; stream; stream = stream->next_capturing)
-        if (conflicts(stream))
-            any = stream->is_spoilt = true;
+    for (struct stream *stream = capturing; stream; stream = stream->next_capturing) {
+        if (conflicts(stream)) {
+            stream->is_spoilt = true;
+            any = true;
+        }
+    }
     pthread_mutex_unlock(&capture_lock);
     return any ? result : 0;
 }
