@@ -121,6 +121,8 @@ gpurtc_status driver_device_create(const struct driver *driver, int index, uint3
     struct driver_device *made = calloc(1, sizeof *made);
     if (!made)
         return FAIL_MEMORY(error);
+    pthread_mutex_init(&made->turn, NULL);
+    pthread_cond_init(&made->recording_ended, NULL);
     made->driver = driver;
     made->base.runtime = driver->runtime;
     made->base.driver_version = version;
@@ -130,7 +132,7 @@ gpurtc_status driver_device_create(const struct driver *driver, int index, uint3
     describe_device(&visit, made, index);
     gpurtc_status status = visit_end(&visit, error);
     if (status)
-        free(made);
+        driver_device_free(&made->base);
     else
         *device = &made->base;
     return status;
@@ -138,11 +140,14 @@ gpurtc_status driver_device_create(const struct driver *driver, int index, uint3
 
 void driver_device_free(gpurtc_device *device)
 {
-    driver_stream stream = ((struct driver_device *)device)->upload_stream;
+    struct driver_device *own = (struct driver_device *)device;
+    driver_stream stream = own->upload_stream;
     if (stream) {
         struct visit visit = visit_begin(device);
         VISIT(&visit, stream_destroy, stream);
         visit_end(&visit, NULL);
     }
-    free(device);
+    pthread_cond_destroy(&own->recording_ended);
+    pthread_mutex_destroy(&own->turn);
+    free(own);
 }

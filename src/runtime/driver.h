@@ -68,6 +68,14 @@ struct driver_device {
     bool streams_bring_context;           /* so a launch on one needs no current context */
     char name[256];
     char version[32];
+
+    /* Waiting for the whole device would spoil a graph that is being recorded, so they take turns.
+     */
+    pthread_mutex_t turn;
+    pthread_cond_t recording_ended;
+    size_t recordings;
+    bool is_recorder_known;
+    pthread_t latest_recorder;
 };
 
 /* What starting a driver gave. */

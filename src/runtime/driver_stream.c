@@ -1,11 +1,41 @@
 /* Streams, events and graphs on CUDA and HIP. */
 #include "runtime/driver.h"
 
+#include <time.h>
+
+enum {
+    RECORDING_PATIENCE_SECONDS = 5
+};
+
+/* Whether the other threads' recordings ended in time. The caller holds the turn. */
+static bool outwait_recordings(struct driver_device *device)
+{
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += RECORDING_PATIENCE_SECONDS;
+    bool is_own =
+        device->is_recorder_known && pthread_equal(device->latest_recorder, pthread_self());
+    while (device->recordings && !is_own)
+        if (pthread_cond_timedwait(&device->recording_ended, &device->turn, &deadline) != 0)
+            break;
+    return device->recordings == 0;
+}
+
 static gpurtc_status device_wait(gpurtc_device *device, gpurtc_error **error)
 {
-    struct visit visit = visit_begin(device);
-    VISIT_NAMED(&visit, visit.driver->names->device_wait, visit.driver->api->device_wait());
-    return visit_end(&visit, error);
+    struct driver_device *own = (struct driver_device *)device;
+    gpurtc_status status = GPURTC_ERROR_ARGUMENT;
+    pthread_mutex_lock(&own->turn);
+    if (outwait_recordings(own)) {
+        struct visit visit = visit_begin(device);
+        VISIT_NAMED(&visit, visit.driver->names->device_wait, visit.driver->api->device_wait());
+        status = visit_end(&visit, error);
+    } else {
+        error_set(error, status, "cannot wait for the device while a stream is recording a graph");
+        error_remedy(error, "call gpurtc_graph_end first, or wait for single streams");
+    }
+    pthread_mutex_unlock(&own->turn);
+    return status;
 }
 
 static gpurtc_status stream_open(gpurtc_stream *stream, gpurtc_error **error)
@@ -96,9 +126,27 @@ static gpurtc_status event_elapsed(gpurtc_event *start, gpurtc_event *end, doubl
 /* The relaxed mode leaves other threads, and this one, free to allocate and load meanwhile. */
 static gpurtc_status graph_begin(gpurtc_stream *stream, gpurtc_error **error)
 {
+    struct driver_device *device = (struct driver_device *)stream->device;
     struct visit visit = visit_begin_queueing(stream->device);
+    pthread_mutex_lock(&device->turn);
     VISIT(&visit, capture_begin, stream->native, DRIVER_CAPTURE_RELAXED);
+    if (!visit.result) {
+        device->recordings++;
+        device->latest_recorder = pthread_self();
+        device->is_recorder_known = true;
+    }
+    pthread_mutex_unlock(&device->turn);
     return visit_end(&visit, error);
+}
+
+static void count_end_of_recording(struct driver_device *device)
+{
+    pthread_mutex_lock(&device->turn);
+    device->recordings--;
+    /* Those that remain may be another thread's, which this one should then wait for. */
+    device->is_recorder_known = false;
+    pthread_cond_broadcast(&device->recording_ended);
+    pthread_mutex_unlock(&device->turn);
 }
 
 static gpurtc_status graph_end(gpurtc_stream *stream, void **graph, gpurtc_error **error)
@@ -106,6 +154,7 @@ static gpurtc_status graph_end(gpurtc_stream *stream, void **graph, gpurtc_error
     driver_graph captured = NULL;
     struct visit visit = visit_begin(stream->device);
     VISIT(&visit, capture_end, stream->native, &captured);
+    count_end_of_recording((struct driver_device *)stream->device);
     VISIT(&visit, graph_instantiate, graph, captured, 0);
     if (captured)
         visit.driver->api->graph_destroy(captured);

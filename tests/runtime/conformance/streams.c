@@ -2,7 +2,7 @@
 #include "conformance.h"
 
 #include <pthread.h>
-#include <stdlib.h>
+#include <sched.h>
 
 enum {
     COUNT = 1 << 18,
@@ -171,6 +171,8 @@ static void what_a_graph_cannot_hold_is_refused_and_the_recording_goes_on(void *
     assert_fails(gpurtc_event_record(event, stream, &test_error), GPURTC_ERROR_ARGUMENT, "_end");
     assert_fails(gpurtc_stream_follow(stream, event, &test_error), GPURTC_ERROR_ARGUMENT, "_end");
     assert_fails(gpurtc_graph_launch(empty, stream, &test_error), GPURTC_ERROR_ARGUMENT, "_end");
+    if (backend != GPURTC_BACKEND_OPENCL)
+        assert_fails(gpurtc_device_wait(device, &test_error), GPURTC_ERROR_ARGUMENT, "_end");
     assert_ok(launch_add(add, gpurtc_buffer_address(buffer), 5, 64, stream));
     assert_ok(gpurtc_graph_end(stream, &graph, &test_error));
     assert_ok(gpurtc_graph_launch(graph, NULL, &test_error));
@@ -194,6 +196,16 @@ struct worker {
     int failures;
 };
 
+/* One thread's wait for the device must not spoil another's recording. */
+static bool record_and_wait(gpurtc_stream *stream)
+{
+    gpurtc_graph *graph = NULL;
+    bool failed = gpurtc_graph_begin(stream, NULL) || sched_yield() ||
+                  gpurtc_graph_end(stream, &graph, NULL) || gpurtc_device_wait(device, NULL);
+    gpurtc_graph_destroy(graph);
+    return !failed;
+}
+
 /* cmocka's assertions belong to the main thread. */
 static void *work(void *argument)
 {
@@ -202,6 +214,7 @@ static void *work(void *argument)
     worker->failures += gpurtc_stream_create(device, &stream, NULL) != GPURTC_OK;
     for (int i = 0; i < 100; i++) {
         gpurtc_buffer *passing = NULL;
+        worker->failures += i % 10 == 0 && !record_and_wait(stream);
         worker->failures +=
             gpurtc_buffer_create(device, sizeof i, &i, &passing, NULL) ||
             launch_add(add, gpurtc_buffer_address(worker->buffer), worker->amount, 256, stream) ||
