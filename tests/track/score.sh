@@ -1,0 +1,80 @@
+#!/bin/bash
+# The score of small cases that can be worked out on paper. It needs no device.
+# shellcheck source=tests/track/common.sh
+source "$(dirname "$0")/common.sh"
+
+# Particles A and B have six hits of weight 1 and 2; their ids differ past the 53rd bit. Two hits
+# are noise. Each word of the arguments is the track of one hit, in that order.
+write_case() {
+    local hit=0 track
+    echo hit_id,particle_id,weight >"$truth"
+    echo event_id,hit_id,track_id >tracks.csv
+    for track; do
+        if ((hit < 6)); then
+            echo "$hit,900000000000000001,1"
+        elif ((hit < 12)); then
+            echo "$hit,900000000000000002,2"
+        elif ((hit < 14)); then
+            echo "$hit,0,0"
+        fi >>"$truth"
+        echo "1,$((hit++)),$track" >>tracks.csv
+    done
+}
+
+test_a_track_matches_when_the_common_hits_are_more_than_half_of_each() {
+    local tracks expected
+    while IFS='|' read -r tracks expected; do
+        # shellcheck disable=SC2086
+        write_case $tracks
+        track score "$truth" tracks.csv --json
+        holds "[.score, .unmatched, .tracks, .fakes, .clones] == [$expected]"
+        holds '.score + (.all.lost | add) - 1 | fabs < 1e-4'
+    done <<'CASES'
+1 1 1 1 1 1  2 2 2 2 2 2  0 0|1, 0, 2, 0, 0
+0 0 0 0 0 0  0 0 0 0 0 0  0 0|0, 0, 0, 0, 0
+1 1 1 1 0 0  0 0 0 0 0 0  0 0|0.2222, 0, 1, 0, 0
+1 1 1 0 0 0  2 2 2 2 2 2  2 2|0.6667, 0.5, 2, 0, 0
+1 1 1 1 1 1  1 1 1 1 1 1  0 0|0, 1, 1, 1, 0
+1 1 1 2 2 2  0 0 0 0 0 0  3 3|0, 1, 3, 0, 1
+1 1 1 1 1 1  0 0 0 0 0 0  0 0  1 1 1 1 1 1 1|0.3333, 0, 1, 0, 0
+CASES
+}
+
+test_one_event_is_picked_from_several() {
+    write_case 1 1 1 1 1 1 0 0 0 0 0 0 0 0
+    (head -n 1 tracks.csv && seq -f '5,%g,0' 0 13 && tail -n +2 tracks.csv) >several.csv
+    track score "$truth" several.csv
+    prints '^score +0.3333$'
+    track score "$truth" several.csv --event 5
+    prints '^score +0.0000$'
+    exits 1 score "$truth" several.csv --event 6
+    says 'several events, but not event 6'
+}
+
+test_files_that_do_not_belong_together_are_refused() {
+    write_case 1 1 1 1 1 1 0 0 0 0 0 0 0 0
+    exits 1 score "$truth" <(head -n 10 tracks.csv)
+    says '5 labelled hits are not listed'
+    exits 1 score "$truth" <(cat tracks.csv && echo 1,3,2)
+    says ':16: hit_id 3 is a duplicate of the one on line 5'
+    exits 1 score <(sed 's/900000000000000001/9E+17/' "$truth") tracks.csv
+    says ':2: .9E.17. in the column particle_id has been rounded'
+}
+
+# Perfect tracks, whose fits are one standard deviation above the truth in d0 and z0.
+test_efficiency_resolution_and_pulls_come_from_the_particles_beside_the_truth() {
+    track simulate -p 400 --beam-spot 1,-2,0,1e-6,5
+    cut -d, -f1,2 "$truth" | sed 1s/particle/track/ >tracks.csv
+    echo track_id,d0,z0,phi,theta,q_over_p,cov_d0_d0,cov_z0_z0,cov_phi_phi,cov_theta_theta,cov_q_over_p_q_over_p >params.csv
+    tail -n +2 "$particles" | awk -F, '{
+        pt = sqrt($5^2 + $6^2)
+        printf "%d,0.1,%.8g,%.8g,%.8g,%.8g,0.01,4,1,1,1e6\n", $1, $4 + 2, atan2($6, $5),
+            atan2(pt, $7), $8 / sqrt(pt^2 + $7^2) / 1.01 }' >>params.csv
+    track score "$truth" tracks.csv --params params.csv --beam-spot 1,-2,0 --plot score.svg --json
+    holds '.score == 1 and .efficiency == 1 and .all.selected > 100 and .secondaries.particles > 0'
+    holds '[.central_pt_error - 0.01, .primaries.pt_bias - 0.01, .pulls.d0.mean - 1,
+            .pulls.z0.mean - 1, .pulls[].width, .pulls.phi.mean] | all(fabs < 1e-3)'
+    grep -q 'Pull of z0: mean 1.00' score.svg || fail "the pulls are not plotted"
+}
+
+run_tests
