@@ -15,6 +15,7 @@ plain#cat
 gzip#gzip
 reordered#awk -F, -v OFS=, '{ print $6, $4, $1, $7, $3, $5, $2 }'
 capitals#sed '1s/.*/\U&/; 1s/_/ /g'
+units#sed '1s/x,y,z/x [mm],y (mm),z_mm/'
 pandas#awk '{ print (NR > 1 ? NR - 2 : "") "," $0 }'
 extra#sed '1s/$/,note/; 2,$s/$/,"a, ""b""\nc"/'
 semicolons#tr , ';'

@@ -11,9 +11,9 @@ write_case() {
     echo event_id,hit_id,track_id >tracks.csv
     for track; do
         if ((hit < 6)); then
-            echo "$hit,900000000000000001,1"
+            echo "$hit,800000000000000001,1"
         elif ((hit < 12)); then
-            echo "$hit,900000000000000002,2"
+            echo "$hit,800000000000000002,2"
         elif ((hit < 14)); then
             echo "$hit,0,0"
         fi >>"$truth"
@@ -57,7 +57,7 @@ test_files_that_do_not_belong_together_are_refused() {
     says '5 labelled hits are not listed'
     exits 1 score "$truth" <(cat tracks.csv && echo 1,3,2)
     says ':16: hit_id 3 is a duplicate of the one on line 5'
-    exits 1 score <(sed 's/900000000000000001/9E+17/' "$truth") tracks.csv
+    exits 1 score <(sed 's/800000000000000001/9E+17/' "$truth") tracks.csv
     says ':2: .9E.17. in the column particle_id has been rounded'
 }
 

@@ -27,7 +27,7 @@ test_a_default_event_is_as_dense_as_trackmls_with_its_kind_of_weights() {
     between 0.999 1.001 "$truth" '{ sum += $9 } END { print sum }'
     between 0 0 "$truth" '{ n[$2]++; w[$2] += $9 }
         END { for (p in n) wrong += (w[p] > 0) != (p != 0 && n[p] >= 4); print wrong }'
-    between 0.45 0.55 "$particles" 'NR <= 9000 { n += $5^2 + $6^2 > 0.43^2 } END { print n / 9000 }'
+    between 0.45 0.55 "$particles" 'NR <= 8000 { n += $5^2 + $6^2 > 0.43^2 } END { print n / 8000 }'
     between 0 0 <(cat "$truth" && tail -n +2 "$particles" | sed 's/^/P,/') \
         '$1 != "P" { n[$2]++ } $1 == "P" { wrong += n[$2] != $10 } END { print wrong }'
 }

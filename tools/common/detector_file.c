@@ -240,7 +240,10 @@ static gpurtc_status read_detector(json_t *root, struct owned_detector *owned, g
 {
     gpurtc_detector *detector = &owned->detector;
     json_t *version = find(root, "version"), *name = find(root, "name");
-    if (version && !is_whole(version, FORMAT_VERSION, FORMAT_VERSION))
+    if (version && !json_is_number(version))
+        return gpurtc_error_set(error, GPURTC_ERROR_FORMAT, NULL,
+                                "\"version\" must be a number, without quotes");
+    if (version && json_number_value(version) != FORMAT_VERSION)
         return gpurtc_error_set(error, GPURTC_ERROR_FORMAT, "a later version needs a later release",
                                 "\"version\" must be the number %d", FORMAT_VERSION);
     if (name && (!json_is_string(name) || json_string_length(name) >= MAX_NAME_SIZE))

@@ -32,7 +32,7 @@ struct demo {
 static const struct argp_option options[] = {
     {"plot", 'o', "FILE.svg", 0, "Where the event display goes (default gpurtc-demo.svg)", 0},
     {"output", 0, NULL, OPTION_ALIAS | OPTION_HIDDEN, NULL, 0},
-    {"particles", 'p', "COUNT", 0, "Primaries in the event (default 9000, as in TrackML)", 0},
+    {"particles", 'p', "COUNT", 0, "Primaries in the event (default 8000, as dense as TrackML)", 0},
     {"seed", OPTION_SEED, "NUMBER", 0, "Chooses the event (default 1)", 0},
     {0},
 };

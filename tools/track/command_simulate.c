@@ -37,7 +37,7 @@ static const struct argp_option options[] = {
     {"events", 'n', "COUNT", 0, "How many events (default 1)", 0},
     {"first", OPTION_FIRST, "ID", 0, "The first event's number (default 1)", 0},
     {"seed", OPTION_SEED, "NUMBER", 0, "Chooses the events (default 1)", 0},
-    {"particles", 'p', "COUNT", 0, "Primaries in an event (default 9000, as in TrackML)", 0},
+    {"particles", 'p', "COUNT", 0, "Primaries in an event (default 8000, as dense as TrackML)", 0},
     {"noise", OPTION_NOISE, "SHARE", 0, "The share of hits that are noise (default 0.17)", 0},
     {"hit-errors", OPTION_HIT_ERRORS, NULL, 0, "Give each hit a resolution of its own", 0},
     {"gzip", OPTION_GZIP, NULL, 0, "Compress the files", 0},

@@ -79,16 +79,31 @@ static bool is_padding(const struct header *header, size_t size)
 
 /* ---- The header ---- */
 
-static bool is_same_name(const char *left, const char *right)
+static const char *skip_punctuation(const char *text)
 {
-    for (;; left++, right++) {
-        while (*left && !isalnum((unsigned char)*left))
-            left++;
-        while (*right && !isalnum((unsigned char)*right))
-            right++;
-        if (!*left || tolower((unsigned char)*left) != tolower((unsigned char)*right))
-            return !*left && !*right;
+    while (*text && !isalnum((unsigned char)*text))
+        text++;
+    return text;
+}
+
+/* What follows `name` in a heading that starts with it; otherwise NULL. */
+static const char *after_name(const char *heading, const char *name)
+{
+    for (heading = skip_punctuation(heading); *name; name = skip_punctuation(name + 1)) {
+        if (tolower((unsigned char)*heading) != *name)
+            return NULL;
+        heading = skip_punctuation(heading + 1);
     }
+    return heading;
+}
+
+/* "x [mm]" is x, but "x [cm]" is not. */
+static bool is_same_name(const char *heading, const char *name)
+{
+    const char *rest = after_name(heading, name);
+    if (rest && *rest)
+        rest = after_name(rest, "mm");
+    return rest && !*rest;
 }
 
 static void take_heading(void *text, size_t size, void *user)

@@ -5,7 +5,7 @@
 #include "event.h"
 
 enum {
-    FULL_DENSITY_PARTICLES = 9000,
+    FULL_DENSITY_PARTICLES = 8000,
     MAX_PARTICLES = 250000
 };
 

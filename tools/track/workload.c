@@ -22,7 +22,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 }
 
 static const struct argp_option options[] = {
-    {"particles", 'p', "COUNT", 0, "With no files: primaries to simulate (default 9000)", 0}, {0}};
+    {"particles", 'p', "COUNT", 0, "With no files: primaries to simulate (default 8000)", 0}, {0}};
 static const struct argp argp = {.options = options,
                                  .parser = parse_option,
                                  .args_doc = "[HITS.csv[.gz]...]",
