@@ -41,7 +41,7 @@ struct tuner {
 /* tuner.c: fill the first two fields after the arena and the descriptors, and zero the rest. */
 gpurtc_status tuner_run(struct tuner *tuner, gpurtc_tuning **result, gpurtc_error **error);
 void tuner_free(struct tuner *tuner);
-void tuner_free_result(gpurtc_tuning *result);
+void tuner_free_result(gpurtc_tuning *tuning);
 
 /* search.c: changes `best` from the untuned settings to the fastest found. */
 gpurtc_status search(struct tuner *tuner, struct variant *best, gpurtc_error **error);

@@ -6,7 +6,7 @@ needs_device
 
 test_the_demo_starts_cold_then_warm_and_leaves_the_users_cache_alone() {
     mkdir temporary
-    GPURTC_CACHE_DIR=$PWD/mine GPURTC_CACHE_PATH=$GPURTC_CACHE_DIR TMPDIR=$PWD/temporary \
+    GPURTC_CACHE_DIR=$PWD/mine GPURTC_CACHE_PATH=$caches/gpurtc TMPDIR=$PWD/temporary \
         track demo -p 300 --json
     holds '.cold.compiled > 0 and .cold.cached == 0 and .warm.compiled == 0 and .warm.cached > 0'
     holds '.score > 0.85 and .track_ms > 0 and .device != ""'

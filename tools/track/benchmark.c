@@ -74,8 +74,9 @@ static gpurtc_status measure_throughput(const struct benchmark *benchmark, struc
     const struct workload *workload = benchmark->workload;
     gpurtc_status status = GPURTC_OK;
     double start = now_milliseconds();
-    for (size_t i = 0; i < events + benchmark->in_flight && !status; i++) {
-        gpurtc_lane *lane = variant->lanes[i % benchmark->in_flight];
+    for (size_t i = 0, next = 0; i < events + benchmark->in_flight && !status; i++) {
+        gpurtc_lane *lane = variant->lanes[next];
+        next = next + 1 < benchmark->in_flight ? next + 1 : 0;
         const gpurtc_tracks *tracks;
         if (i >= benchmark->in_flight)
             status = gpurtc_lane_collect(lane, &tracks, error);

@@ -177,7 +177,7 @@ void draw_event(FILE *file, const gpurtc_detector *detector, const struct event 
 
     int half_width = (WIDTH - MARGIN - SIDE_VIEW_LEFT) / 2;
     view.is_side = true;
-    view.scale = fmin(view.scale, SUBPIXELS * half_width / extent.z);
+    view.scale = fmin(view.scale, SUBPIXELS * (double)half_width / extent.z);
     draw_view(&view, SIDE_VIEW_LEFT + half_width);
     draw_captions(&view);
     svg_end(file);
