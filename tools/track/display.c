@@ -156,7 +156,8 @@ static void draw_captions(const struct view *view)
              view->detector->name, view->event->id);
     svg_text(file, MARGIN, HEIGHT - 16, "", "x-y, |η| < %g", CENTRAL_ETA);
     svg_text(file, SIDE_VIEW_LEFT, HEIGHT - 16, "", "r-z; dense bands are sampled");
-    double x = WIDTH - MARGIN - 76.0 * LENGTH(bands);
+    size_t count = LENGTH(bands);
+    double x = WIDTH - MARGIN - 76.0 * (double)count;
     svg_text(file, x, HEIGHT - 16, "text-anchor=\"end\"", "pT (GeV/c)");
     for (size_t i = 0; i < LENGTH(bands); i++) {
         double left = x + 76.0 * (double)i + 20;
