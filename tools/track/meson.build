@@ -12,3 +12,4 @@ gpurtc_track = executable(
   install: true,
   install_rpath: program_rpath,
 )
+install_man('gpurtc-track.1')
