@@ -29,8 +29,8 @@ support_dep = declare_dependency(
 )
 
 foreach area : [
-  'base', 'target', 'bundle', 'request', 'store', 'compiler', 'runtime', 'embed', 'program',
-  'tune', 'cache', 'tracking', 'track', 'project',
+  'base', 'target', 'bundle', 'request', 'compiler', 'runtime', 'store', 'embed', 'program',
+  'tune', 'cache', 'tracking', 'track', 'project', 'fuzz',
 ]
   subdir(area)
 endforeach

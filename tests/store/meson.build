@@ -27,3 +27,33 @@ test(
   suite: 'threads',
   timeout: 120,
 )
+
+# These compile with the real NVRTC, through the public API.
+foreach name, suite : {'threads': 'threads', 'soak': 'slow'}
+  test(
+    'store-' + name,
+    executable('test-store-' + name, name + '.c', 'client.c', dependencies: [gpurtc_dep, support_dep]),
+    env: test_environment,
+    depends: gpurtc_worker,
+    suite: suite,
+    timeout: 300,
+  )
+endforeach
+
+store_job = executable('store-job', 'job.c', dependencies: [gpurtc_dep, standin_driver])
+store_scripts = {
+  'faults': shared_module('store-inject', 'inject.c'),
+  'containers': executable('store-put-one', 'put_one.c', dependencies: core_dep),
+  'farm': server_path,
+}
+foreach name, argument : store_scripts
+  test(
+    'store-' + name,
+    find_program(name + '.sh'),
+    args: [store_job, argument],
+    env: test_environment,
+    depends: [gpurtc_worker, gpurtc_embed, get_variable('gpurtc_cache', [])],
+    suite: ['slow', 'unsanitized'],
+    timeout: 300,
+  )
+endforeach
