@@ -1,0 +1,42 @@
+cache_environment = test_environment + {'TEST_CC': cc.cmd_array()[-1]}
+cache_programs = [gpurtc_cache, gpurtc_worker, gpurtc_embed]
+
+test(
+  'cache-api',
+  executable('test-cache-api', 'api.c', dependencies: [gpurtc_dep, support_dep]),
+  env: cache_environment,
+  depends: gpurtc_worker,
+  suite: 'gpu',
+  timeout: 120,
+)
+
+cache_scripts = {
+  'usage': [],
+  'warm': [],
+  'manage': [],
+  'targets': [],
+  'doctor': [],
+  'recording': [executable('cache-job', 'job.c', dependencies: gpurtc_dep)],
+}
+foreach name, arguments : cache_scripts
+  test(
+    'cache-' + name,
+    find_program(name + '.sh'),
+    args: arguments,
+    env: cache_environment,
+    depends: cache_programs,
+    timeout: 240,
+  )
+endforeach
+
+foreach compiler : ['nvrtc', 'nvrtc12', 'hiprtc', 'rocm6']
+  test(
+    'cache-tracking-' + compiler,
+    find_program('tracking.sh'),
+    args: compiler,
+    env: cache_environment,
+    depends: cache_programs,
+    suite: 'slow',
+    timeout: 600,
+  )
+endforeach

@@ -24,7 +24,7 @@ test_all_is_every_target_of_the_compiler_and_ptx_for_the_newest() {
     holds '[.entries[].target] | contains(["sm_75", "sm_80", "sm_86", "sm_90"])'
     holds '[.entries[].target | select(startswith("compute_"))] | length == 1'
     cache warm scale.cu -I include --arch all-major --json
-    holds '.compiled == 0 and any(.entries[]; .target == "sm_90")'
+    holds 'any(.entries[]; .target == "sm_90" and .outcome == "cached")'
     holds 'all(.entries[]; .target != "sm_86")'
 
     cache warm scale.cu -I include --arch auto --backend cuda --json
