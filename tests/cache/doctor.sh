@@ -3,7 +3,8 @@
 # shellcheck source=tests/cache/common.sh
 source "$(dirname "$0")/common.sh"
 
-"$TEST_CACHE" doctor --json >healthy.json || true
+"$TEST_CACHE" doctor --json >healthy.json || (($? == 1))
+jq -e .findings healthy.json >/dev/null
 jq -e 'any(.findings[]; .subject | test("^device [0-9]"))' healthy.json >/dev/null || skip "no device"
 
 test_a_kernel_is_compiled_and_run_on_every_device_and_not_cached() {

@@ -14,7 +14,7 @@ cache_scripts = {
   'usage': [],
   'warm': [],
   'manage': [],
-  'targets': [],
+  'targets': [standin_library],
   'doctor': [],
   'recording': [executable('cache-job', 'job.c', dependencies: gpurtc_dep)],
 }
