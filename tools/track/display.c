@@ -10,8 +10,8 @@ enum {
     WIDTH = 1200,
     HEIGHT = 480,
     MARGIN = 24,
-    MIDDLE = 246,
-    END_VIEW_RADIUS = 200,
+    MIDDLE = 245,
+    END_VIEW_RADIUS = 194,
     SIDE_VIEW_LEFT = 2 * END_VIEW_RADIUS + 2 * MARGIN,
     SUBPIXELS = 4 /* coordinates are whole numbers of these, which keeps them short */
 };
@@ -24,9 +24,9 @@ static const struct band {
     double width, opacity;
     size_t most_tracks; /* in a view */
 } bands[] = {
-    {0, "#7c5cff", 0.6, 0.55, 260},  {0.3, "#2f8cff", 0.6, 0.55, 260},
-    {0.6, "#19d3c5", 0.6, 0.6, 200}, {1.2, "#ffd23f", 0.8, 0.8, 110},
-    {3, "#ff5d73", 1.3, 0.95, 60},
+    {0, "#9470ff", 0.7, 0.65, 260},  {0.3, "#2f8cff", 0.6, 0.55, 260},
+    {0.6, "#19d3c5", 0.6, 0.6, 200}, {1.2, "#ffd23f", 0.8, 0.75, 80},
+    {3, "#ff5d73", 1.2, 0.95, 28},
 };
 
 struct point {
@@ -39,7 +39,7 @@ struct view {
     const struct event *event;
     const gpurtc_tracks *tracks;
     bool is_side;
-    double scale; /* subpixels in a mm */
+    double scale, z_scale; /* subpixels in a mm across the beam, and along it */
 };
 
 static const struct hit *hit_of(const struct view *view, const gpurtc_track *track, size_t index)
@@ -54,7 +54,7 @@ static struct point project(const struct view *view, const gpurtc_track *track,
     if (!view->is_side)
         return (struct point){lround(view->scale * hit->x), lround(-view->scale * hit->y)};
     double radius = copysignf(hypotf(hit->x, hit->y), track->phi);
-    return (struct point){lround(view->scale * hit->z), lround(-view->scale * radius)};
+    return (struct point){lround(view->z_scale * hit->z), lround(-view->scale * radius)};
 }
 
 /* The circle that leaves the beam in the track's direction and passes through its last hit. */
@@ -70,7 +70,7 @@ static void draw_arc(const struct view *view, const gpurtc_track *track)
 
 static void draw_polyline(const struct view *view, const gpurtc_track *track)
 {
-    fprintf(view->file, "M%ld 0", lround(view->scale * track->z0));
+    fprintf(view->file, "M%ld 0", lround(view->z_scale * track->z0));
     for (size_t third = 1; third <= 3; third++) {
         size_t index = (track->hit_count - 1) * (third + 1) / 4;
         struct point point = project(view, track, hit_of(view, track, index));
@@ -118,9 +118,10 @@ static void draw_band(const struct view *view, const struct band *band, double w
 
 static void draw_layer(const struct view *view, const gpurtc_layer *layer)
 {
-    double position = view->scale * layer->position;
-    double low = view->scale * layer->along_min, high = view->scale * layer->along_max;
     bool is_cylinder = layer->shape == GPURTC_LAYER_CYLINDER;
+    double position = (is_cylinder ? view->scale : view->z_scale) * layer->position;
+    double along_scale = is_cylinder ? view->z_scale : view->scale;
+    double low = along_scale * layer->along_min, high = along_scale * layer->along_max;
     if (!view->is_side && is_cylinder)
         fprintf(view->file, "<circle r=\"%.0f\"/>", position);
     else if (view->is_side && is_cylinder)
@@ -155,7 +156,7 @@ static void draw_captions(const struct view *view)
     svg_text(file, WIDTH - MARGIN, 32, "text-anchor=\"end\"", "%s, event %" PRId64,
              view->detector->name, view->event->id);
     svg_text(file, MARGIN, HEIGHT - 16, "", "x-y, |η| < %g", CENTRAL_ETA);
-    svg_text(file, SIDE_VIEW_LEFT, HEIGHT - 16, "", "r-z; dense bands are sampled");
+    svg_text(file, SIDE_VIEW_LEFT, HEIGHT - 16, "", "r-z; a sample of the tracks");
     size_t count = LENGTH(bands);
     double x = WIDTH - MARGIN - 76.0 * (double)count;
     svg_text(file, x, HEIGHT - 16, "text-anchor=\"end\"", "pT (GeV/c)");
@@ -171,14 +172,14 @@ void draw_event(FILE *file, const gpurtc_detector *detector, const struct event 
                 const gpurtc_tracks *tracks)
 {
     struct extent extent = detector_extent(detector);
-    struct view view = {file, detector, event, tracks, false, 0};
+    struct view view = {file, detector, event, tracks, false, 0, 0};
     svg_begin(file, WIDTH, HEIGHT);
     view.scale = SUBPIXELS * END_VIEW_RADIUS / extent.radius;
     draw_view(&view, MARGIN + END_VIEW_RADIUS);
 
     int half_width = (WIDTH - MARGIN - SIDE_VIEW_LEFT) / 2;
     view.is_side = true;
-    view.scale = fmin(view.scale, SUBPIXELS * (double)half_width / extent.z);
+    view.z_scale = SUBPIXELS * half_width / extent.z;
     draw_view(&view, SIDE_VIEW_LEFT + half_width);
     draw_captions(&view);
     svg_end(file);

@@ -5,7 +5,8 @@
 
 enum {
     BIN_COUNT = 8,
-    LEAST_FINDABLE_HITS = 3
+    LEAST_FINDABLE_HITS = 3,
+    LEAST_FOR_A_WIDTH = 5
 };
 
 static const double PT_EDGES[BIN_COUNT] = {0, 0.15, 0.2, 0.3, 0.5, 1, 2, 5};
@@ -171,12 +172,13 @@ static json_t *group_to_json(const struct tally *tally, struct group *group)
     double bias = sample_quantile(&group->pt_errors, 0.5);
     double low = sample_quantile(&group->pt_errors, 0.1587);
     double high = sample_quantile(&group->pt_errors, 0.8413);
+    double resolution = group->pt_errors.count >= LEAST_FOR_A_WIDTH ? (high - low) / 2 : NAN;
     sample_free(&group->pt_errors);
     return json_pack("{sI so so sI so so so}", "particles", (json_int_t)group->particles, "weight",
                      weight_share(tally, group->weight), "lost", lost, "selected",
                      (json_int_t)group->selected, "efficiency",
                      json_figure(share_of((double)group->found, (double)group->selected)),
-                     "pt_bias", json_figure(bias), "pt_resolution", json_figure((high - low) / 2));
+                     "pt_bias", json_figure(bias), "pt_resolution", json_figure(resolution));
 }
 
 static json_t *bins_to_json(const struct tally *tally, struct group *groups, const double *edges)
