@@ -14,6 +14,7 @@ core_sources += files(
   'protocol.c',
   'scratch.c',
   'select.c',
+  'spirv.c',
   'survey.c',
   'toolchain.c',
 )

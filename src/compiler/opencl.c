@@ -1,6 +1,7 @@
 /* Compiling OpenCL C with the compiler of the device that the target names. */
 #include "compiler/backend.h"
 
+#include "compiler/spirv.h"
 #include "vendor/opencl.h"
 
 #include <stdlib.h>
@@ -181,17 +182,49 @@ static void take_log(const struct platform *platform, struct job *job, cl_progra
         bytes_append_text(&job->log, log + strspn(log, " \n"));
 }
 
+static gpurtc_status load_spirv(const struct platform *platform, const struct bytes *module,
+                                cl_program *program, gpurtc_error **error)
+{
+    char versions[NAME_SIZE] = "";
+    opencl.clGetDeviceInfo(platform->device, CL_DEVICE_IL_VERSION, sizeof versions, versions, NULL);
+    if (!opencl.clCreateProgramWithIL || !strstr(versions, "SPIR-V")) {
+        error_set(error, GPURTC_ERROR_UNSUPPORTED, "this OpenCL device takes no SPIR-V");
+        error_remedy(error, "give it the OpenCL C source, or use a newer driver");
+        return GPURTC_ERROR_UNSUPPORTED;
+    }
+    cl_int result;
+    *program = opencl.clCreateProgramWithIL(platform->context, module->data, module->size, &result);
+    if (*program)
+        return GPURTC_OK;
+    return FAIL(error, GPURTC_ERROR_COMPILE,
+                "the device refused the SPIR-V module (error %d); it takes OpenCL kernels in %s",
+                result, versions);
+}
+
+static gpurtc_status create_program(const struct platform *platform, const char *source,
+                                    cl_program *program, gpurtc_error **error)
+{
+    struct bytes module = {0};
+    cl_int result;
+    if (!spirv_unwrap(source, &module)) {
+        *program = opencl.clCreateProgramWithSource(platform->context, 1, &source, NULL, &result);
+        return opencl_check("clCreateProgramWithSource", result, error);
+    }
+    gpurtc_status status =
+        module.failed ? FAIL_MEMORY(error) : load_spirv(platform, &module, program, error);
+    bytes_free(&module);
+    return status;
+}
+
 static gpurtc_status build(const struct platform *platform, struct job *job, const char *source,
                            const char *options, gpurtc_error **error)
 {
-    cl_int result;
-    cl_program program =
-        opencl.clCreateProgramWithSource(platform->context, 1, &source, NULL, &result);
-    if (!program)
-        return opencl_fail("clCreateProgramWithSource", result, error);
-    result = opencl.clBuildProgram(program, 1, &platform->device, options, NULL, NULL);
+    cl_program program;
+    gpurtc_status status = create_program(platform, source, &program, error);
+    if (status)
+        return status;
+    cl_int result = opencl.clBuildProgram(program, 1, &platform->device, options, NULL, NULL);
     take_log(platform, job, program);
-    gpurtc_status status;
     if (result == CL_BUILD_PROGRAM_FAILURE || result == CL_INVALID_BUILD_OPTIONS)
         status = job_fail(job,
                           result == CL_INVALID_BUILD_OPTIONS

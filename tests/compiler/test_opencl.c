@@ -1,7 +1,11 @@
 /* The compiler of the first OpenCL device. */
 #include "trial.h"
 
+#include "base/file.h"
+#include "compiler/spirv.h"
 #include "vendor/opencl.h"
+
+#include <string.h>
 
 static const struct opencl_device *first;
 static struct target device;
@@ -80,6 +84,70 @@ static void strict_code_rounds_the_product_and_fast_code_is_relaxed(void **state
     }
 }
 
+/* __kernel void k(__global float *p) { *p = 2; }, an instruction a line. */
+/* clang-format off */
+static const uint32_t spirv_module[] = {
+    0x07230203, 0x00010000, 0, 9, 0,
+    0x20011, 4,               /* capability: addresses */
+    0x20011, 6,               /* capability: kernel */
+    0x3000e, 2, 2,            /* 64-bit addresses, OpenCL's memory model */
+    0x4000f, 6, 1, 'k',       /* entry point 1 */
+    0x20013, 2,               /* 2: void */
+    0x30016, 3, 32,           /* 3: float */
+    0x40020, 4, 5, 3,         /* 4: global pointer to it */
+    0x40021, 5, 2, 4,         /* 5: the kernel's type */
+    0x4002b, 3, 6, 0x40000000, /* 6: the constant */
+    0x50036, 2, 1, 0, 5,      /* function 1 */
+    0x30037, 4, 7,            /* 7: its parameter */
+    0x200f8, 8,               /* label */
+    0x3003e, 7, 6,            /* store */
+    0x100fd,                  /* return */
+    0x10038,                  /* end */
+};
+/* clang-format on */
+
+static bool takes_spirv(void)
+{
+    char versions[1024] = "";
+    opencl.clGetDeviceInfo(first->id, CL_DEVICE_IL_VERSION, sizeof versions, versions, NULL);
+    return strstr(versions, "SPIR-V");
+}
+
+static gpurtc_status read_spirv(size_t size, struct trial *trial)
+{
+    const char *path = scratch_path("module.SPV");
+    assert_int_equal(file_replace(path, (struct view){spirv_module, size}, 0600), 0);
+    *trial = (struct trial){.device = &device};
+    return spirv_read(path, &trial->arena, &trial->text, &test_error);
+}
+
+static void a_spirv_module_runs_where_the_device_takes_it(void **state)
+{
+    (void)state;
+    if (!takes_spirv())
+        skip();
+    struct trial trial;
+    float values[4] = {0};
+    assert_ok(read_spirv(sizeof spirv_module, &trial));
+    assert_ok(trial_run(&trial));
+    assert_int_equal(trial_kernel(&trial, "k")->parameters->kind, PARAMETER_BUFFER);
+    run_kernel(&trial.binary, values);
+    assert_true(values[0] == 2);
+    trial_free(&trial);
+}
+
+static void spirv_that_is_cut_off_or_not_taken_is_refused(void **state)
+{
+    (void)state;
+    struct trial trial;
+    assert_fails(read_spirv(sizeof spirv_module - 1, &trial), GPURTC_ERROR_FORMAT, "module.SPV");
+    assert_fails(read_spirv(sizeof spirv_module - 4, &trial), GPURTC_ERROR_FORMAT, "not a whole");
+    if (takes_spirv())
+        return;
+    assert_ok(read_spirv(sizeof spirv_module, &trial));
+    assert_fails(trial_status(trial), GPURTC_ERROR_UNSUPPORTED, "takes no SPIR-V");
+}
+
 static void another_driver_is_another_toolchain(void **state)
 {
     (void)state;
@@ -103,6 +171,8 @@ int main(void)
         cmocka_unit_test(parameters_have_their_names_kinds_and_sizes),
         cmocka_unit_test(messages_name_the_original_file_and_line),
         cmocka_unit_test(strict_code_rounds_the_product_and_fast_code_is_relaxed),
+        cmocka_unit_test(a_spirv_module_runs_where_the_device_takes_it),
+        cmocka_unit_test(spirv_that_is_cut_off_or_not_taken_is_refused),
         cmocka_unit_test(another_driver_is_another_toolchain),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
