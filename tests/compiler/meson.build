@@ -36,3 +36,26 @@ foreach name, setup : {
     kwargs: setup,
   )
 endforeach
+
+# The script takes a file's name from its own folder.
+foreach vendor : ['nvrtc', 'nvfatbin', 'hiprtc']
+  test(
+    'compiler-declarations-' + vendor,
+    find_program('../runtime/declarations/run.sh'),
+    args: ['../../compiler/declarations/' + vendor] + cc.cmd_array(),
+    env: test_environment,
+  )
+endforeach
+
+foreach backend : ['cuda', 'hip']
+  if not get_option(backend).disabled()
+    test(
+      'compiler-code-' + backend,
+      find_program('code.sh'),
+      args: backend,
+      env: test_environment,
+      suite: 'slow',
+      timeout: 240,
+    )
+  endif
+endforeach
