@@ -21,7 +21,6 @@ enum {
 
 enum stage {
     STAGE_SENT,
-    STAGE_ACCEPTED,
     STAGE_REPLIED,
     STAGE_FAILED,
     STAGE_NO_WORKER /* it is to be done in this process */
@@ -122,9 +121,7 @@ gpurtc_status compilation_start(const struct compile_order *order, struct compil
 
 static void take_message(struct compilation *compilation, const struct message *message)
 {
-    if (message->kind == MESSAGE_ACCEPTED) {
-        compilation->stage = STAGE_ACCEPTED;
-    } else if (message->kind == MESSAGE_REPLY && reply_get(message->payload, &compilation->reply)) {
+    if (message->kind == MESSAGE_REPLY && reply_get(message->payload, &compilation->reply)) {
         compilation->stage = STAGE_REPLIED;
         if (compilation->reply.has_kept_work)
             compilation->worker->kept_work = compilation->work;
@@ -136,8 +133,8 @@ static void take_message(struct compilation *compilation, const struct message *
 
 static void take_loss(struct compilation *compilation, enum process_event event)
 {
-    /* It exited as idle just as the order was sent. */
-    if (compilation->stage == STAGE_SENT && !compilation->is_worker_fresh) {
+    /* It may have exited as idle just then, or crashed on what earlier compiles left in it. */
+    if (!compilation->is_worker_fresh) {
         worker_stop(compilation->worker);
         send_order(compilation);
         return;
@@ -151,7 +148,7 @@ static void take_loss(struct compilation *compilation, enum process_event event)
 /* Does what can be done without waiting. True once it has ended. */
 static bool advance(struct compilation *compilation)
 {
-    while (compilation->stage < STAGE_REPLIED) {
+    while (compilation->stage == STAGE_SENT) {
         struct message message;
         enum process_event event = process_receive(compilation->worker->process, 0, &message);
         if (event == PROCESS_MESSAGE) {
@@ -311,7 +308,7 @@ gpurtc_status compiler_check_worker(const char **path, gpurtc_error **error)
     if (status)
         return status;
     struct message message;
-    process_send(process, MESSAGE_ACCEPTED, (struct view){0});
+    process_send(process, MESSAGE_PING, (struct view){0});
     if (process_receive(process, clock_milliseconds() + GREETING_MILLISECONDS, &message) !=
         PROCESS_MESSAGE)
         status = process_explain(process, GPURTC_ERROR_IO, error);

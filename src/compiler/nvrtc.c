@@ -7,9 +7,10 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Below this many bytes of headers, making a precompiled header costs more than it saves. */
 enum {
-    HEAVY_HEADERS_SIZE = 512 << 10
+    /* Below this many bytes of headers, making a precompiled header costs more than it saves. */
+    HEAVY_HEADERS_SIZE = 512 << 10,
+    PRECOMPILING_OPTIONS = 3 /* those that use_precompiled_header puts last */
 };
 
 static const struct {
@@ -17,7 +18,7 @@ static const struct {
     uint32_t since;
 } standing_options[] = {
     /* Else it looks on disk for a header that the bundle lacks, which no key covers. */
-    {"--no-source-include", VERSION_OF(12, 2)},
+    {"--no-source-include", VERSION_OF(12, 6)},
     /* Its own cache would duplicate ours, and starts the driver. */
     {"--no-cache", VERSION_OF(12, 9)},
 };
@@ -203,8 +204,8 @@ static struct view take_code(const struct nvrtc_api *api, struct job *job, nvrtc
     return take(job, program, api->nvrtcGetCUBINSize, api->nvrtcGetCUBIN);
 }
 
-/* Compiles one source with those of the request's instances that `symbols` lacks and `wanted`
- * marks, and fills in their symbols. */
+/* Compiles one source with the request's instances that `wanted` marks, and fills in their
+ * symbols. */
 static nvrtcResult compile_source(const struct nvrtc_api *api, struct job *job,
                                   const struct rendered_file *source, const bool *wanted,
                                   const char **symbols, struct piece *piece)
@@ -262,9 +263,9 @@ static nvrtcResult compile_piece(const struct nvrtc_api *api, struct job *job, s
     for (;;) {
         nvrtcResult result = compile_source(api, job, source, wanted, symbols, piece);
         const char *log = bytes_text(&job->log) + logged;
-        if (result && job->has_kept_work && strstr(log, job->scratch)) {
-            /* The temporary folder is full or gone: go without the last three options. */
-            job->command.count -= 3;
+        if (result && job->has_kept_work && strcasestr(log, "catastrophic")) {
+            /* The temporary folder may be full or gone. */
+            job->command.count -= PRECOMPILING_OPTIONS;
             job->has_kept_work = false;
             scratch_folder_remove(job->scratch);
         } else if (!result || is_last || !drop_unknown_instances(job, log, wanted)) {

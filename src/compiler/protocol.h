@@ -7,8 +7,8 @@
 enum message_kind {
     MESSAGE_BUNDLE = 1, /* to the worker: the bundle of the orders that follow */
     MESSAGE_ORDER,      /* to the worker */
-    MESSAGE_ACCEPTED, /* empty: the worker has the order and will not exit as idle; it echoes one */
-    MESSAGE_REPLY     /* from the worker */
+    MESSAGE_PING,       /* empty; the worker sends it back */
+    MESSAGE_REPLY       /* from the worker */
 };
 
 enum order_kind {

@@ -5,13 +5,13 @@ source "$(dirname "$0")/../cache/common.sh"
 
 # Warms one entry, and leaves its code in the file `code` and its key in `key`.
 compile() {
-    cache warm "$@" --json
+    cache warm --json "$@"
     key=$(field '.entries[0].key')
     cache extract "$key" -o code
 }
 
 # dump OPTION...: leaves what cuobjdump says of `code` for `prints`.
-dump() { "$TEST_NVFATBIN/bin/cuobjdump" "$@" code >"$scratch/out"; }
+dump() { "$TEST_NVFATBIN/bin/cuobjdump" "$@" code >"$scratch/out" 2>"$scratch/err"; }
 
 disassemble() { llvm-objdump -d --mcpu="$1" code >"$scratch/out"; }
 lacks() { ! grep -qE -- "$1" "$scratch/out" || fail "the output has $1"; }

@@ -59,3 +59,29 @@ foreach backend : ['cuda', 'hip']
     )
   endif
 endforeach
+
+tracking_hip = executable(
+  'test_tracking_hip',
+  'test_tracking_hip.c',
+  dependencies: [trial_dep, gpurtc_dep],
+)
+hiprtc_runs = {'system': [['gfx803', 'gfx90a:xnack-', 'gfx1030'], {}]}
+if get_option('rocm6') != ''
+  hiprtc_runs += {
+    'rocm6': [
+      ['gfx942', 'gfx1100'],
+      {'GPURTC_HIPRTC_LIBRARY': get_option('rocm6') / 'lib/libhiprtc.so'},
+    ],
+  }
+endif
+foreach name, run : hiprtc_runs
+  test(
+    'compiler-tracking-hip-' + name,
+    tracking_hip,
+    args: run[0],
+    depends: gpurtc_worker,
+    env: test_environment + run[1],
+    suite: 'slow',
+    timeout: 600,
+  )
+endforeach

@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -184,6 +185,29 @@ static void a_precompiled_header_is_reused_but_never_stale(void **state)
     }
 }
 
+static void a_precompiled_header_that_cannot_be_written_is_done_without(void **state)
+{
+    (void)state;
+    struct trial trial = {.text = "#include \"inner.h\"\n__global__ void k() {}\n",
+                          .header = heavy_header("")};
+    struct compilation *last_workers;
+    struct rlimit before, small = {.rlim_cur = 1 << 20};
+    assert_ok(trial_prepare(&trial));
+    assert_ok(compilation_start(&trial.order, &last_workers, &test_error));
+    compilation_cancel(last_workers);
+    getrlimit(RLIMIT_FSIZE, &before);
+    small.rlim_max = before.rlim_max;
+    setrlimit(RLIMIT_FSIZE, &small);
+    struct compilation *limited;
+    assert_ok(compilation_start(&trial.order, &limited, &test_error));
+    setrlimit(RLIMIT_FSIZE, &before);
+    assert_ok(trial_finish(&trial, limited));
+    assert_string_equal(trial.binary.log, "");
+    assert_int_equal(count_matches("tmp/*"), 0);
+    free((char *)trial.header);
+    trial_free(&trial);
+}
+
 static void nvrtc_12_compiles_what_13_has_dropped(void **state)
 {
     (void)state;
@@ -227,6 +251,7 @@ int main(void)
         cmocka_unit_test(wgmma_needs_the_specific_target),
         cmocka_unit_test(all_is_what_the_compiler_supports_with_ptx_for_the_newest),
         cmocka_unit_test(a_precompiled_header_is_reused_but_never_stale),
+        cmocka_unit_test(a_precompiled_header_that_cannot_be_written_is_done_without),
         cmocka_unit_test_teardown(nvrtc_12_compiles_what_13_has_dropped, use_default_library),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

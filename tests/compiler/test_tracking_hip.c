@@ -39,8 +39,7 @@ static size_t check_compilation(const struct bundle *bundle, struct compilation 
     assert_string_equal(binary->log, "");
     assert_true(trial_code_has(&trial, arena_format(&trial.arena, "amdhsa--%s", target->name)));
     bool is_rdna = strlen(target->processor) > strlen("gfx90a");
-    assert_int_equal(small_number(binary->code, ".wavefront_size"),
-                     is_rdna ? 32 : 64);
+    assert_int_equal(small_number(binary->code, ".wavefront_size"), is_rdna ? 32 : 64);
     size_t count = binary->kernel_count;
     for (size_t i = 0; i < count; i++)
         check_kernel(bundle, &binary->kernels[i]);

@@ -5,6 +5,7 @@
 #include "base/file.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -124,7 +125,7 @@ static void a_hang_is_an_error_and_the_next_compile_works(void)
     compile_in_worker("fine", NULL);
 }
 
-static void a_worker_that_dies_before_it_takes_the_order_is_replaced(void)
+static void a_worker_that_dies_after_earlier_work_is_replaced(void)
 {
     pid_t worker = compile_in_worker("one", NULL);
     kill(worker, SIGSTOP);
@@ -313,7 +314,10 @@ int main(int count, char **arguments)
     if (count < 2 || !GPURTC_WITH_CUDA)
         return EXIT_SKIP;
     scratch_start();
-    setenv("GPURTC_NVRTC_LIBRARY", arguments[1], 1);
+    char library[PATH_MAX];
+    if (!realpath(arguments[1], library))
+        return EXIT_FAILURE;
+    setenv("GPURTC_NVRTC_LIBRARY", library, 1);
     setenv("GPURTC_JOBS", "2", 1);
     gpurtc_log_set_callback(note_warning, NULL);
     const struct CMUnitTest tests[] = {
@@ -321,7 +325,7 @@ int main(int count, char **arguments)
         IN_CHILD(no_more_run_at_once_than_the_jobs_allow),
         IN_CHILD(a_crash_is_an_error_and_the_next_compile_works),
         IN_CHILD(a_hang_is_an_error_and_the_next_compile_works),
-        IN_CHILD(a_worker_that_dies_before_it_takes_the_order_is_replaced),
+        IN_CHILD(a_worker_that_dies_after_earlier_work_is_replaced),
         IN_CHILD(missing_builtins_are_named_with_the_remedy),
         IN_CHILD(a_host_may_ignore_or_reap_children_and_close_its_streams),
         IN_CHILD(a_worker_keeps_none_of_the_hosts_descriptors),

@@ -7,6 +7,7 @@
 
 #include <malloc.h>
 #include <math.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -75,7 +76,6 @@ static bool take_order(struct session *session, struct view payload)
     bool is_sound =
         order_get(payload, &arena, &order) && (session->has_bundle || !order_is_compile(&order));
     if (is_sound) {
-        process_send(session->parent, MESSAGE_ACCEPTED, (struct view){0});
         adopt_scratch(order.scratch);
         session->has_kept_work |= perform(&order, &session->bundle, &session->files, &reply);
         process_send(session->parent, MESSAGE_REPLY, bytes_view(&reply));
@@ -101,8 +101,8 @@ static bool serve_one(struct session *session)
         return take_bundle(session, message.payload);
     if (message.kind == MESSAGE_ORDER)
         return take_order(session, message.payload);
-    process_send(session->parent, MESSAGE_ACCEPTED, (struct view){0});
-    return message.kind == MESSAGE_ACCEPTED;
+    process_send(session->parent, MESSAGE_PING, (struct view){0});
+    return message.kind == MESSAGE_PING;
 }
 
 int compile_serve(void)
@@ -116,6 +116,9 @@ int compile_serve(void)
     mallopt(M_TOP_PAD, HEAP_STEP);
     mallopt(M_TRIM_THRESHOLD, HEAP_KEPT);
     mallopt(M_MMAP_THRESHOLD, HEAP_STEP);
+    /* A precompiled header past the job's limit on file size must be an error that we can handle.
+     */
+    signal(SIGXFSZ, SIG_IGN);
     while (serve_one(&session))
         continue;
     remove_scratch();

@@ -1,6 +1,6 @@
 #include <nvFatbin.h>
 
-#include "same.h"
+#include "../../runtime/declarations/check.h"
 #include "vendor/nvrtc.h"
 
-NVFATBIN_FUNCTIONS(SAME_TYPE)
+NVFATBIN_FUNCTIONS(SAME_FUNCTION)
