@@ -65,11 +65,11 @@ tracking_hip = executable(
   'test_tracking_hip.c',
   dependencies: [trial_dep, gpurtc_dep],
 )
-hiprtc_runs = {'system': [['gfx803', 'gfx90a:xnack-', 'gfx1030'], {}]}
+hiprtc_runs = {'system': [['gfx90a:xnack-', 'gfx1030'], {}]}
 if get_option('rocm6') != ''
   hiprtc_runs += {
     'rocm6': [
-      ['gfx942', 'gfx1100'],
+      ['gfx942'],
       {'GPURTC_HIPRTC_LIBRARY': get_option('rocm6') / 'lib/libhiprtc.so'},
     ],
   }

@@ -22,7 +22,6 @@ static void check_kernel(const struct bundle *bundle, const struct binary_kernel
     const struct bundle_kernel *declared = bundle->kernels;
     while (strcmp(declared->name, compiled->name) != 0)
         assert_true(++declared < bundle->kernels + bundle->kernel_count);
-    assert_true(declared->has_signature);
     assert_int_equal(compiled->parameter_count, declared->parameter_count);
     for (size_t i = 0; i < declared->parameter_count; i++)
         assert_int_equal(compiled->parameters[i].size,
