@@ -44,7 +44,8 @@ compile() {
 }
 
 built=0 status=0
-for page in "$root"/README.md "$root"/docs/*.md; do
+for page in "$root"/*.md "$root"/docs/*.md; do
+    [ -e "$page" ] || continue
     cd "$(mktemp -d -p "$scratch")"
     extract "$page"
     for block in *; do

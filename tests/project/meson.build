@@ -2,3 +2,38 @@ source_root = meson.project_source_root()
 
 test('project-layers', find_program('layers.sh'), args: source_root)
 test('project-headers', find_program('headers.sh'), args: source_root / 'include')
+test(
+  'project-exports',
+  find_program('exports.sh'),
+  args: [libgpurtc, source_root / 'include'],
+  suite: 'unsanitized',
+)
+test(
+  'project-abi',
+  find_program('../../tools/abi'),
+  args: ['check', libgpurtc],
+  suite: 'unsanitized',
+)
+test(
+  'project-docs',
+  find_program('docs.sh'),
+  args: source_root,
+  env: test_environment,
+  depends: gpurtc_embed,
+  suite: 'unsanitized',
+  timeout: 120,
+)
+
+# Each of these builds the whole project again, so they start first.
+foreach name : ['package', 'subproject', 'cross']
+  test(
+    'project-' + name,
+    find_program(name + '.sh'),
+    args: source_root,
+    env: test_environment,
+    depends: gpurtc_embed,
+    suite: ['slow', 'unsanitized'],
+    priority: 1,
+    timeout: 600,
+  )
+endforeach

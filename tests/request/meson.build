@@ -24,3 +24,12 @@ foreach compiler, libraries : {
 endforeach
 
 test('request-scalar', executable('test-scalar', 'scalar.c', dependencies: [core_dep, support_dep]))
+foreach target : ['compute_90', 'gfx90a', 'gfx803']
+  test(
+    'request-math-modes-' + target,
+    find_program('math_code.sh'),
+    args: target,
+    env: test_environment,
+    timeout: 120,
+  )
+endforeach
