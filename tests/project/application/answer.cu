@@ -7,5 +7,8 @@
 
 GPURTC_KERNEL void answer(GPURTC_GLOBAL int *result)
 {
-    *result = GPURTC_MATH_STRICT * (FROM_HEADER + FROM_TARGET);
+    *result = FROM_HEADER + FROM_TARGET;
+#ifndef GPURTC_MATH_STRICT
+    *result = 0;
+#endif
 }
