@@ -1,1 +1,2 @@
 executable('bench-store', 'store.c', dependencies: core_dep)
+subdir('start')
