@@ -265,7 +265,8 @@ typedef struct gpurtc_header {
 
 typedef struct gpurtc_source_desc {
     size_t size;
-    const char *path; /* the file to read; with `text`, only the name that messages use */
+    /* The file to read: CUDA or HIP, OpenCL C (.cl) or SPIR-V (.spv). With `text`, only a name. */
+    const char *path;
     const char *text;
     const char *const *options; /* nvcc or hipcc flags, -I and -D among them */
     size_t option_count;

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "bundle/create.h"
 #include "compiler/compiler.h"
+#include "compiler/spirv.h"
 #include "program/owner.h"
 #include "request/options.h"
 
@@ -39,6 +40,9 @@ static gpurtc_status make_recipe(const gpurtc_source_desc *desc, struct arena *a
                                      .definitions = options.definitions,
                                      .math = options.math,
                                      .mode = options.mode};
+    status = desc->text ? GPURTC_OK : spirv_read(desc->path, arena, &recipe->text, error);
+    if (status)
+        return status;
     compiler_header_folders(arena, &recipe->vendor_folders);
     options_make_commands(arena, &options, recipe->commands);
     return arena->failed ? FAIL_MEMORY(error) : GPURTC_OK;
