@@ -60,6 +60,8 @@ foreach rocm, runtime : has_nvrtc and built['hip'] ? forward_runtimes : {}
   }
 endforeach
 
+# glibc counts what its threads keep for reuse as allocated.
+exact_heap = {'GLIBC_TUNABLES': 'glibc.malloc.tcache_count=0'}
 foreach setup : setups
   parts = {
     'basics': [['devices', 'memory', 'guest'] + (setup['is_real'] ? ['kernels'] : []), []],
@@ -71,7 +73,7 @@ foreach setup : setups
       'runtime conformance @0@ @1@'.format(setup['name'], part),
       conformance,
       args: [setup['backend']] + groups_and_suites[0],
-      env: test_environment + setup['variables'],
+      env: test_environment + exact_heap + setup['variables'],
       suite: groups_and_suites[1] + (setup['is_real'] ? ['gpu'] : []),
       timeout: 300,
     )

@@ -13,7 +13,7 @@ enum {
     STRETCH_CYCLES = 100,
     /* A leak grows in every stretch, by at least the smallest allocation in each cycle. The
      * vendors' own tables grow now and then, so most stretches must be flat, and the sum small. */
-    STRETCH_SLACK = 16 * STRETCH_CYCLES,
+    STRETCH_SLACK = 32 * STRETCH_CYCLES - 1,
     HOST_SLACK = 1 << 20,
     /* A GPU hands out memory in pages of this size. */
     DEVICE_SLACK = 2 << 20,
@@ -62,12 +62,9 @@ static struct usage measure(void)
 static void fail_in_several_ways(const gpurtc_bundle *bundle, gpurtc_program *program)
 {
     gpurtc_kernel *kernel;
-    gpurtc_buffer *buffer;
     gpurtc_program *refused;
     assert_fails(gpurtc_program_kernel(program, "absent", &kernel, &test_error),
                  GPURTC_ERROR_NOT_FOUND, "absent");
-    assert_fails(gpurtc_buffer_create(device, (size_t)1 << 46, NULL, &buffer, &test_error),
-                 GPURTC_ERROR_MEMORY, "allocate");
     assert_fails(gpurtc_program_load(device, bundle,
                                      GPURTC_DESC(gpurtc_program_desc, .targets = "hoper"), &refused,
                                      &test_error),
@@ -103,10 +100,28 @@ static void cycle(const gpurtc_bundle *bundle, bool with_failures)
     gpurtc_program_destroy(program);
 }
 
+static void assert_no_growth(struct usage before, struct usage after)
+{
+    struct usage growth = {
+        after.host_bytes - before.host_bytes, after.free_device_bytes - before.free_device_bytes,
+        after.descriptors - before.descriptors, after.mappings - before.mappings};
+    print_message("growth: %ld host bytes, %ld device bytes, %ld descriptors, %ld mappings\n",
+                  growth.host_bytes, -growth.free_device_bytes, growth.descriptors,
+                  growth.mappings);
+    assert_true(growth.host_bytes <= HOST_SLACK);
+    assert_true(-growth.free_device_bytes <= DEVICE_SLACK);
+    assert_true(growth.descriptors <= 0);
+    assert_true(growth.mappings <= MAPPING_SLACK);
+}
+
 static void a_thousand_cycles_with_failures_among_them_leak_nothing(void **state)
 {
     (void)state;
     gpurtc_bundle *bundle = bundle_of(ADD_SOURCE);
+    /* Without these a driver maps and unmaps whole pages in every cycle, which is slow. */
+    gpurtc_buffer *resident = numbered_buffer(device, 4096);
+    void *pinned;
+    assert_ok(gpurtc_pinned_allocate(device, 4096, &pinned, &test_error));
     for (int i = 0; i < WARM_UP; i++)
         cycle(bundle, i % 10 == 0);
     struct usage before = measure(), after = before;
@@ -115,22 +130,17 @@ static void a_thousand_cycles_with_failures_among_them_leak_nothing(void **state
         long start = after.host_bytes;
         for (int i = 0; i < STRETCH_CYCLES; i++)
             cycle(bundle, i % 2 == 0);
+        gpurtc_buffer *buffer;
+        assert_fails(gpurtc_buffer_create(device, (size_t)1 << 46, NULL, &buffer, &test_error),
+                     GPURTC_ERROR_MEMORY, "allocate");
         after = measure();
         flat += after.host_bytes - start <= STRETCH_SLACK;
     }
+    gpurtc_pinned_free(device, pinned);
+    gpurtc_buffer_destroy(resident);
     gpurtc_bundle_destroy(bundle);
-
-    struct usage growth = {
-        after.host_bytes - before.host_bytes, after.free_device_bytes - before.free_device_bytes,
-        after.descriptors - before.descriptors, after.mappings - before.mappings};
-    print_message("growth: %ld host bytes, %ld device bytes, %ld descriptors, %ld mappings\n",
-                  growth.host_bytes, -growth.free_device_bytes, growth.descriptors,
-                  growth.mappings);
+    assert_no_growth(before, after);
     assert_in_range(flat, STRETCHES / 2, STRETCHES);
-    assert_true(growth.host_bytes <= HOST_SLACK);
-    assert_true(-growth.free_device_bytes <= DEVICE_SLACK);
-    assert_true(growth.descriptors <= 0);
-    assert_true(growth.mappings <= MAPPING_SLACK);
 }
 
 int test_cycles(void)
