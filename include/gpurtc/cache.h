@@ -154,7 +154,7 @@ typedef struct gpurtc_cache_result {
     size_t difference_count;
 } gpurtc_cache_result;
 
-/* Give `bundle` or `path`. */
+/* Give `bundle` or `path`. The callbacks may be NULL. */
 typedef struct gpurtc_warm_desc {
     size_t size;
     const gpurtc_bundle *bundle;
@@ -167,6 +167,8 @@ typedef struct gpurtc_warm_desc {
      * are present, else (with a warning) the bundle's default targets, else "all". */
     const char *targets;
     gpurtc_backend backend; /* that "auto" and "all" mean; default: GPURTC_BACKEND, else any */
+    /* Asked about each bundle, for a program to take the place of `program`; NULL keeps that. */
+    const gpurtc_program_desc *(*program_for)(void *user, const gpurtc_bundle *bundle);
     void (*on_result)(void *user, const gpurtc_cache_result *result);
     gpurtc_progress_callback *progress; /* counts one bundle's units, from zero */
     void *user;

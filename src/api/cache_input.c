@@ -175,6 +175,20 @@ static gpurtc_status visit_recording(struct input *input, gpurtc_error **error)
     return record_visit(input->desc->path, visit_recorded, input, error);
 }
 
+static gpurtc_status choose_program(const struct input *input, const struct bundle_set *set,
+                                    size_t index, struct arena *arena, gpurtc_program_desc *program,
+                                    gpurtc_error **error)
+{
+    const gpurtc_warm_desc *desc = input->desc;
+    const gpurtc_bundle bundle = {set->items[index].bytes.data, set->items[index].bytes.size, NULL};
+    const gpurtc_program_desc *own =
+        desc->program_for ? desc->program_for(desc->user, &bundle) : NULL;
+    if (own)
+        return descriptor_read(own, program, sizeof *program, "gpurtc_program_desc", error);
+    *program = bundle_set_share(set, index, &input->program, arena);
+    return GPURTC_OK;
+}
+
 static gpurtc_status visit_bundles(struct input *input, gpurtc_error **error)
 {
     const gpurtc_bundle *given = input->desc->bundle;
@@ -186,8 +200,10 @@ static gpurtc_status visit_bundles(struct input *input, gpurtc_error **error)
         if (!has_wanted_name(input, &set.items[i]))
             continue;
         struct gathering gathering = {.bundle = &set.items[i]};
-        gpurtc_program_desc program = bundle_set_share(&set, i, &input->program, &gathering.arena);
-        status = choose(input, &gathering, error);
+        gpurtc_program_desc program;
+        status = choose_program(input, &set, i, &gathering.arena, &program, error);
+        if (status == GPURTC_OK)
+            status = choose(input, &gathering, error);
         if (status == GPURTC_OK)
             gather_plans(&gathering, &program, set.count > 1 && !input->desc->name);
         status = deliver(input, &gathering, status, error);

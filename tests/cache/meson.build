@@ -1,4 +1,7 @@
-cache_environment = test_environment + {'TEST_CC': cc.cmd_array()[-1]}
+cache_environment = test_environment + {
+  'TEST_CC': cc.cmd_array()[-1],
+  'TEST_LIBRARY': libgpurtc.full_path(),
+}
 cache_programs = [gpurtc_cache, gpurtc_worker, gpurtc_embed]
 
 test(

@@ -32,5 +32,6 @@ holds "any(.entries[]; .target == \"$one\") and all(.entries[]; .kernels != [])"
 holds '[.entries | group_by(.target)[] | map(.kernels)] | unique | length == 1'
 field '.entries | group_by(.target)[] | "\(.[0].target): \(length) units, \(map(.compile_ms) | add) ms"'
 GPURTC_NO_COMPILE=1 cache warm tracking --arch "$targets"
+GPURTC_NO_COMPILE=1 cache warm "$TEST_LIBRARY" --arch "$targets"
 GPURTC_NO_COMPILE=1 exits 1 warm tracking --arch "$one" --detector alice-its
 says 'constant'

@@ -36,7 +36,7 @@ warm a.cu b.cu|only one INPUT
 warm a.cu --math quick|default, fast or strict
 warm a.cu --arch ,|needs a target
 warm a.cu -c tile|NAME=VALUE
-warm a.cu --detector trackml|only with the input tracking
+warm scale.cu --detector trackml|for the input tracking
 show|name an entry
 extract abcd|-o FILE
 export|-o FILE

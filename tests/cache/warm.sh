@@ -58,6 +58,8 @@ test_a_template_is_built_by_its_name_expression() {
     holds 'any(.entries[].kernels[]; . == "fill<float,2>")'
     exits 1 warm scale.cu -I include --arch sm_80 --kernel scales
     says 'no kernel scales'
+    cache warm fill.cu --arch sm_80
+    says 'only templates'
 }
 
 test_a_unit_that_fails_does_not_stop_the_others() {

@@ -101,12 +101,30 @@ static void add_argument(struct argp_state *state, struct input *input, const ch
                    input->subject);
 }
 
+/* Bundles, programs and libraries all have a zero among their first bytes, and no source has,
+ * unless an editor saved it as UTF-16. What is not a plain file can be read only once. */
+static bool is_source(const char *path)
+{
+    struct stat file;
+    if (strcmp(path, TRACKING) == 0 || stat(path, &file) != 0 || S_ISDIR(file.st_mode))
+        return false;
+    if (!S_ISREG(file.st_mode))
+        return true;
+    char start[1024] = "";
+    FILE *stream = fopen(path, "rbe");
+    size_t size = stream ? fread(start, 1, sizeof start, stream) : 0;
+    if (stream)
+        fclose(stream);
+    bool is_utf16 = memcmp(start, "\xff\xfe", 2) == 0 || memcmp(start, "\xfe\xff", 2) == 0;
+    return is_utf16 || !memchr(start, '\0', size);
+}
+
 static void check_arguments(struct argp_state *state, const struct input *input)
 {
     if (!input->subject)
         argp_error(state, "name a source file, a bundle, a program, a recording or " TRACKING);
-    else if (input->detector && strcmp(input->subject, TRACKING) != 0)
-        argp_error(state, "--detector goes only with the input " TRACKING);
+    else if (input->detector && is_source(input->subject))
+        argp_error(state, "--detector is for the input " TRACKING ", not for a source file");
     else if (input->constant_count && strcmp(input->subject, TRACKING) == 0)
         argp_error(state, "the tracker's constants follow from --detector");
 }
@@ -165,7 +183,7 @@ void input_parse(const char *doc, int argc, char **argv, struct input *input)
     command_parse(&argp, argc, argv, input, &input->json);
 }
 
-static gpurtc_status open_tracker(struct input *input, gpurtc_error **error)
+static gpurtc_status describe_tracker(struct input *input, gpurtc_error **error)
 {
     gpurtc_detector *detector = NULL;
     gpurtc_status status =
@@ -176,34 +194,26 @@ static gpurtc_status open_tracker(struct input *input, gpurtc_error **error)
     free(detector);
     if (status != GPURTC_OK)
         return status;
-    input->desc.bundle = gpurtc_tracker_bundle();
-    input->program = *input->tracker;
-    struct words given = input->options;
-    input->options = (struct words){0};
-    for (size_t i = 0; i < input->tracker->option_count; i++)
-        add_word(&input->options, tool_format("%s", input->tracker->options[i]));
-    for (size_t i = 0; i < given.count; i++)
-        add_word(&input->options, (char *)given.items[i]);
-    free(given.items);
+
+    gpurtc_program_desc *program = &input->tracker_program;
+    *program = *input->tracker;
+    size_t own = program->option_count;
+    program->option_count += input->options.count;
+    input->tracker_options = tool_need(calloc(program->option_count + 1, sizeof(const char *)));
+    for (size_t i = 0; i < program->option_count; i++)
+        input->tracker_options[i] = i < own ? program->options[i] : input->options.items[i - own];
+    program->options = input->tracker_options;
+    program->math = input->math ? input->math : program->math;
+    program->mode = input->mode ? input->mode : program->mode;
     return GPURTC_OK;
 }
 
-/* Bundles, programs and libraries all have a zero among their first bytes, and no source has,
- * unless an editor saved it as UTF-16. What is not a plain file can be read only once. */
-static bool is_source(const char *path)
+const gpurtc_program_desc *input_program_for(const struct input *input, const gpurtc_bundle *bundle)
 {
-    struct stat file;
-    if (stat(path, &file) != 0 || S_ISDIR(file.st_mode))
-        return false;
-    if (!S_ISREG(file.st_mode))
-        return true;
-    char start[1024] = "";
-    FILE *stream = fopen(path, "rbe");
-    size_t size = stream ? fread(start, 1, sizeof start, stream) : 0;
-    if (stream)
-        fclose(stream);
-    bool is_utf16 = memcmp(start, "\xff\xfe", 2) == 0 || memcmp(start, "\xfe\xff", 2) == 0;
-    return is_utf16 || !memchr(start, '\0', size);
+    const gpurtc_bundle *tracker = gpurtc_tracker_bundle();
+    bool is_tracker =
+        bundle->size == tracker->size && !memcmp(bundle->data, tracker->data, bundle->size);
+    return is_tracker ? &input->tracker_program : NULL;
 }
 
 static gpurtc_status open_source(struct input *input, gpurtc_error **error)
@@ -218,37 +228,34 @@ static gpurtc_status open_source(struct input *input, gpurtc_error **error)
 
 gpurtc_status input_open(struct input *input, gpurtc_error **error)
 {
-    gpurtc_program_desc *program = &input->program;
-    *program = (gpurtc_program_desc){.size = sizeof *program,
-                                     .constants = input->constants,
-                                     .constant_count = input->constant_count};
-    gpurtc_status status = GPURTC_OK;
+    input->program = (gpurtc_program_desc){
+        .size = sizeof input->program,
+        .math = input->math,
+        .mode = input->mode,
+        .constants = input->constants,
+        .constant_count = input->constant_count,
+        .instances = input->instances.items,
+        .instance_count = input->instances.count,
+    };
+    input->desc.size = sizeof input->desc;
+    input->desc.program = &input->program;
+    input->desc.targets = input->targets;
+    if (is_source(input->subject))
+        return open_source(input, error);
+
+    input->program.options = input->options.items;
+    input->program.option_count = input->options.count;
     if (strcmp(input->subject, TRACKING) == 0)
-        status = open_tracker(input, error);
-    else if (is_source(input->subject))
-        status = open_source(input, error);
+        input->desc.bundle = gpurtc_tracker_bundle();
     else
         input->desc.path = input->subject;
-
-    if (!input->source) {
-        program->options = input->options.items;
-        program->option_count = input->options.count;
-    }
-    if (input->instances.count) {
-        program->instances = input->instances.items;
-        program->instance_count = input->instances.count;
-    }
-    program->math = input->math ? input->math : program->math;
-    program->mode = input->mode ? input->mode : program->mode;
-    input->desc.size = sizeof input->desc;
-    input->desc.program = program;
-    input->desc.targets = input->targets;
-    return status;
+    return describe_tracker(input, error);
 }
 
 void input_free(struct input *input)
 {
     gpurtc_bundle_destroy(input->source);
+    free(input->tracker_options);
     gpurtc_tracker_description_free(input->tracker);
     for (size_t i = 0; i < input->constant_count; i++)
         free((char *)input->constants[i].name);

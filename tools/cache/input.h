@@ -27,6 +27,8 @@ struct input {
     gpurtc_warm_desc desc; /* set its callbacks */
     gpurtc_program_desc program;
     gpurtc_program_desc *tracker;
+    gpurtc_program_desc tracker_program; /* that, with the options and modes that were given */
+    const char **tracker_options;
     gpurtc_bundle *source;
 };
 
@@ -34,6 +36,10 @@ struct input {
 void input_parse(const char *doc, int argc, char **argv, struct input *input);
 /* Reads what it names, and fills `desc`. */
 gpurtc_status input_open(struct input *input, gpurtc_error **error);
+/* For `desc.program_for`: the tracker's bundle, wherever it is found, gets the tracker's program.
+ */
+const gpurtc_program_desc *input_program_for(const struct input *input,
+                                             const gpurtc_bundle *bundle);
 void input_free(struct input *input);
 
 #endif

@@ -81,19 +81,31 @@ static json_t *result_json(const gpurtc_cache_result *result)
     return item;
 }
 
+/* Whoever names a source file can act on its warnings. Of a bundle's, a count will do. */
+static void note_log(struct results *results, const gpurtc_entry *entry)
+{
+    int length = (int)strlen(entry->log);
+    if (!results->input->source)
+        results->logged++;
+    else if (is_first_time(results, entry->log))
+        tool_note("%s said of %s for %s:\n%.*s", entry->compiler, entry->name, entry->target,
+                  length - (entry->log[length - 1] == '\n'), entry->log);
+}
+
 static void add_result(void *user, const gpurtc_cache_result *result)
 {
     struct results *results = user;
     results->counts[result->outcome]++;
     json_add(result->error ? results->failures : results->items, result_json(result));
-    if (result->error) {
+    if (result->error)
         print_failure(results, result->error);
-    } else if (result->outcome == GPURTC_OUTCOME_COMPILED && *result->entry->log &&
-               is_first_time(results, result->entry->log)) {
-        const char *log = result->entry->log;
-        tool_note("%s said of %s for %s:\n%.*s", result->entry->compiler, result->name,
-                  result->target, (int)strlen(log) - (log[strlen(log) - 1] == '\n'), log);
-    }
+    else if (result->outcome == GPURTC_OUTCOME_COMPILED && *result->entry->log)
+        note_log(results, result->entry);
+}
+
+static const gpurtc_program_desc *choose_program(void *user, const gpurtc_bundle *bundle)
+{
+    return input_program_for(((const struct results *)user)->input, bundle);
 }
 
 static void show_progress(void *user, size_t done, size_t total)
@@ -138,6 +150,8 @@ int results_collect(gpurtc_status (*run)(const gpurtc_warm_desc *, gpurtc_error 
     results->items = tool_need(json_array());
     results->failures = tool_need(json_array());
     results->printed = tool_need(json_object());
+    results->input = input;
+    input->desc.program_for = choose_program;
     input->desc.on_result = add_result;
     input->desc.progress = show_progress;
     input->desc.user = results;
@@ -147,6 +161,9 @@ int results_collect(gpurtc_status (*run)(const gpurtc_warm_desc *, gpurtc_error 
     if (input_open(input, &error) == GPURTC_OK)
         run(&input->desc, &error);
     progress_clear();
+    if (results->logged)
+        tool_note("the compiler had warnings for %s; `gpurtc-cache show KEY` prints them",
+                  format_entries(results->logged).text);
     sort_items(results->items);
     sort_items(results->failures);
     if (!error)

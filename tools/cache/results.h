@@ -12,6 +12,8 @@ struct results {
     size_t counts[GPURTC_OUTCOME_MISSING + 1];
     json_t *printed; /* the messages and logs so far, as keys */
     const char *activity;
+    const struct input *input;
+    size_t logged; /* compiles whose log was not printed */
 };
 
 /* Runs gpurtc_cache_warm or gpurtc_cache_explain, and prints each failure. Returns the exit status,

@@ -75,12 +75,13 @@ static bool is_same_name(const char *a, const char *b)
     return *a == *b;
 }
 
+/* With a NULL name, any kernel. */
 static bool has_kernel(const json_t *items, const char *name)
 {
     for (size_t i = 0; i < json_array_size(items); i++) {
         const json_t *kernels = json_object_get(json_array_get(items, i), "kernels");
         for (size_t j = 0; j < json_array_size(kernels); j++)
-            if (is_same_name(json_string_value(json_array_get(kernels, j)), name))
+            if (!name || is_same_name(json_string_value(json_array_get(kernels, j)), name))
                 return true;
     }
     return false;
@@ -94,6 +95,9 @@ static int check_kernels_exist(const struct input *input, const struct results *
             return tool_fail("%s has no kernel %s; a template needs its arguments, as in "
                              "'sort<float, 4>'",
                              input->subject, input->instances.items[i]);
+    if (!has_kernel(results->items, NULL))
+        tool_note("warning: %s has no kernel, or only templates, which need --kernel",
+                  input->subject);
     return EXIT_SUCCESS;
 }
 
