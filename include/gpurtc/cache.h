@@ -85,7 +85,7 @@ typedef struct gpurtc_entry {
     size_t size;
     gpurtc_entry_state state;
     bool read_only;   /* it is not in the cache folder */
-    const char *key;  /* hexadecimal */
+    const char *key;  /* hexadecimal; "" where verify cannot use a whole tier */
     const char *path; /* its file, or the archive that holds it; "" if it is only in memory */
     uint64_t bytes;   /* as stored */
     int64_t used;     /* seconds since 1970, to within an hour; 0 if unknown */

@@ -4,6 +4,8 @@
 #include "base/descriptor.h"
 #include "base/settings.h"
 
+#include <string.h>
+
 struct callback {
     gpurtc_entry_callback *visit;
     void *user;
@@ -27,6 +29,8 @@ static void report_problem(void *user, const struct listed *listed, enum entry_s
     const struct callback *callback = user;
     struct shown_entry shown;
     entry_show_problem(listed, state, &shown);
+    if (!shown.entry.key[strspn(shown.entry.key, "0")])
+        shown.entry.key = "";
     callback->visit(callback->user, &shown.entry);
     entry_free(&shown);
 }

@@ -116,6 +116,26 @@ static void report_job(void *user, struct build_job *job)
     entry_free(&shown);
 }
 
+/* A job sends the server only what it compiles, but warming is to leave the server warm too. */
+static void publish(const struct build_job *job)
+{
+    struct store *store = store_shared();
+    const struct store_options *options = store_options_of(store);
+    struct stored there;
+    if (job->error || job->was_compiled || !options->remote || options->remote_is_read_only)
+        return;
+    if (store_fetch(store, &job->key, &there))
+        bytes_free(&there.storage);
+    else
+        store_put(store, &job->key, job->encoded);
+}
+
+static void finish_job(void *user, struct build_job *job)
+{
+    publish(job);
+    report_job(user, job);
+}
+
 /* Builds the requests for one device that is present or, with NULL, all those for the others. */
 static void warm_requests(struct warming *warming, const struct batch *batch,
                           const struct destination *present, struct build_job *jobs)
@@ -129,7 +149,7 @@ static void warm_requests(struct warming *warming, const struct batch *batch,
                                 .device = present ? &present->target : NULL,
                                 .driver_version = present ? present->driver_version : 0,
                                 .keeps_going = true,
-                                .on_done = report_job,
+                                .on_done = finish_job,
                                 .user = warming};
     build_run(&build, jobs, count, NULL);
     for (size_t i = 0; i < count; i++)

@@ -127,6 +127,8 @@ test_a_damaged_archive_imports_nothing() {
         says $archive
         counts 0
     done
+    GPURTC_CACHE_PATH=cut.archive exits 1 verify
+    prints '^damaged +\(whole tier\) .*cut.archive'
 }
 
 run_tests

@@ -19,6 +19,7 @@ cache_scripts = {
   'manage': [],
   'targets': [standin_library],
   'doctor': [],
+  'remote': [],
   'recording': [executable('cache-job', 'job.c', dependencies: gpurtc_dep)],
 }
 foreach name, arguments : cache_scripts

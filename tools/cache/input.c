@@ -102,7 +102,7 @@ static void add_argument(struct argp_state *state, struct input *input, const ch
 }
 
 /* Bundles, programs and libraries all have a zero among their first bytes, and no source has,
- * unless an editor saved it as UTF-16. What is not a plain file can be read only once. */
+ * bar SPIR-V and text saved as UTF-16. What is not a plain file can be read only once. */
 static bool is_source(const char *path)
 {
     struct stat file;
@@ -116,7 +116,8 @@ static bool is_source(const char *path)
     if (stream)
         fclose(stream);
     bool is_utf16 = memcmp(start, "\xff\xfe", 2) == 0 || memcmp(start, "\xfe\xff", 2) == 0;
-    return is_utf16 || !memchr(start, '\0', size);
+    bool is_spirv = memcmp(start, "\x03\x02\x23\x07", 4) == 0;
+    return is_utf16 || is_spirv || !memchr(start, '\0', size);
 }
 
 static void check_arguments(struct argp_state *state, const struct input *input)

@@ -62,8 +62,9 @@ static void report_problem(void *user, const gpurtc_entry *entry)
     if (upkeep->json)
         json_add(upkeep->entries, entry_json(entry));
     else
-        printf("%-10s  %.*s  %s%s\n", state_name(entry->state), SHORT_KEY_LENGTH, entry->key,
-               entry->path, entry->read_only ? " (read-only)" : "");
+        printf("%-10s  %-*.*s  %s%s\n", state_name(entry->state), SHORT_KEY_LENGTH,
+               SHORT_KEY_LENGTH, *entry->key ? entry->key : "(whole tier)", entry->path,
+               entry->read_only ? " (read-only)" : "");
 }
 
 static void print_verified(struct upkeep *upkeep)

@@ -1,0 +1,54 @@
+#!/bin/bash
+# warm and doctor with a server of the test's own.
+# shellcheck source=tests/cache/common.sh
+source "$(dirname "$0")/common.sh"
+server=$(command -v valkey-server || command -v redis-server) || skip "no Valkey or Redis server"
+has_compiler NVRTC || skip "no NVRTC"
+
+# The server makes its socket file only once it has the port, and exits if that is taken.
+serve() {
+    local port
+    for port in $(shuf -i 30000-32000 -n 20); do
+        "$server" - <<<"requirepass hunter2
+            bind 127.0.0.1
+            port $port
+            unixsocket ready
+            save ''" >server.log &
+        process=$!
+        while [[ ! -S ready ]] && kill -0 "$process" 2>/dev/null; do sleep 0.05; done
+        [[ ! -S ready ]] || break
+    done
+    [[ -S ready ]] || fail "the server did not start: $(<server.log)"
+    trap 'kill "$process"' EXIT
+    echo 'a secret that the nodes share' >secret
+    export GPURTC_REMOTE=redis://:hunter2@127.0.0.1:$port GPURTC_REMOTE_KEY_FILE=$PWD/secret
+}
+
+test_warming_sends_the_server_what_was_cached_already() {
+    cache warm scale.cu -I include --arch sm_80
+    serve
+    GPURTC_REMOTE_READ_ONLY=1 cache warm scale.cu -I include --arch sm_80
+    GPURTC_NO_COMPILE=1 exits 1 warm scale.cu -I include --arch sm_80 --cache-dir node
+    cache warm scale.cu -I include --arch sm_80
+    GPURTC_NO_COMPILE=1 cache warm scale.cu -I include --arch sm_80 --cache-dir node
+}
+
+test_the_server_alone_is_enough_to_warm() {
+    serve
+    GPURTC_CACHE_DISABLE=1 cache warm scale.cu -I include --arch sm_80 --json
+    holds '.compiled == 1 and .entries[0].path == null'
+    GPURTC_NO_COMPILE=1 cache warm scale.cu -I include --arch sm_80
+}
+
+test_doctor_asks_the_server_and_shows_no_password() {
+    serve
+    export GPURTC_NO_COMPILE=1
+    "$TEST_CACHE" doctor >"$scratch/out" 2>"$scratch/err" || true
+    prints 'ok +remote +redis://.*writable'
+    ! grep -q hunter "$scratch/out" "$scratch/err" || fail "the password is shown"
+    GPURTC_REMOTE=${GPURTC_REMOTE/hunter2/hunter3} exits 1 doctor
+    prints 'problem +remote '
+    ! grep -q hunter "$scratch/out" "$scratch/err" || fail "the wrong password is shown"
+}
+
+run_tests
