@@ -12,7 +12,6 @@
 #include "target/target.h"
 
 #include <stdlib.h>
-#include <strings.h>
 
 enum {
     TABLE_SIZE_LIMIT = 16 << 20,
@@ -71,6 +70,14 @@ static gpurtc_status add_rows(struct table *table, struct bundle_bounds row, con
     return status;
 }
 
+static bool looks_like_row(struct table *table, const char *const *cells, size_t count)
+{
+    uint32_t threads;
+    return count > 1 && (*cells[1] == '*' || !target_parse_list(cells[1], &table->targets, NULL) ||
+                         (count <= COLUMN_LIMIT &&
+                          parse_count(cells[count > 2 ? 2 : 1], THREAD_LIMIT, &threads)));
+}
+
 static gpurtc_status read_row(struct table *table, char *line, gpurtc_error **error)
 {
     const char *cells[COLUMN_LIMIT + 1];
@@ -82,11 +89,7 @@ static gpurtc_status read_row(struct table *table, char *line, gpurtc_error **er
     if (!count)
         return GPURTC_OK;
     struct bundle_bounds row = {.kernel = arena_text(table->arena, cells[0])};
-    bool has_number = count > 1 && strspn(cells[count - 1], "-0123456789");
-    has_number |= count > 2 && strspn(cells[2], "-0123456789");
-    bool has_target =
-        count > 1 && (*cells[1] == '*' || !target_parse_list(cells[1], &table->targets, NULL));
-    if (!table->count && !has_target && (!has_number || count > COLUMN_LIMIT)) {
+    if (!table->count && !looks_like_row(table, cells, count)) {
         table->titles++;
         return GPURTC_OK;
     }

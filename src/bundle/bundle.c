@@ -9,7 +9,7 @@
  *   field    = text name, u32 offset, u32 type
  *   constant = text name, u32 type
  *   variable = text name, u32 mutable
- *   source   = u32 file, digest
+ *   source   = u32 file, digest, [u32 constant]
  *   unit     = u32 source, digest, [u32 constant], [u32 variable]
  *   kernel   = text name, u32 unit, u32 math, u32 flags, [text name, u32 type]
  *   bounds   = text kernel, text target, u32 threads, u32 blocks
@@ -226,6 +226,7 @@ static void put_units(struct bytes *out, const struct bundle *bundle)
     for (size_t i = 0; i < bundle->source_count; i++) {
         put_u32(out, bundle->sources[i].file);
         put_digest(out, &bundle->sources[i].digest);
+        put_indices(out, &bundle->sources[i].constants);
     }
     put_u32(out, bundle->unit_count);
     for (size_t i = 0; i < bundle->unit_count; i++) {
@@ -244,6 +245,7 @@ static void get_units(struct reader *in, struct bundle *bundle)
     for (size_t i = 0; i < bundle->source_count; i++) {
         bundle->sources[i].file = get_u32(in);
         bundle->sources[i].digest = get_digest(in);
+        bundle->sources[i].constants = get_indices(in, arena, bundle->constant_count);
     }
     bundle->units = get_array(in, arena, sizeof *bundle->units, &bundle->unit_count);
     for (size_t i = 0; i < bundle->unit_count; i++) {

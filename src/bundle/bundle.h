@@ -90,6 +90,7 @@ struct bundle_unit {
 struct bundle_source {
     uint32_t file;
     struct digest digest;
+    struct indices constants; /* that any of its code names, whether or not a kernel reaches that */
 };
 
 /* A row of the launch-bounds table. */

@@ -117,7 +117,7 @@ static gpurtc_status read_clean(const struct gathered_file *file, struct bytes *
         error_remedy(error, "save sources as UTF-8");
     }
     if (!status && !lexer_clean(text, clean))
-        status = FAIL(error, GPURTC_ERROR_COMPILE, "%s:%zu: a comment after this is never closed",
+        status = FAIL(error, GPURTC_ERROR_COMPILE, "%s:%zu: this comment is never closed",
                       gather_label(file), count_newlines(clean->data, clean->data + clean->size));
     bytes_free(&raw);
     return !status && clean->failed ? FAIL_MEMORY(error) : status;

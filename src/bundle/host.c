@@ -42,11 +42,6 @@ static bool mentions(const struct declaration *declaration, const char *words)
     return false;
 }
 
-static bool is_on_device(const struct declaration *declaration)
-{
-    return (declaration->traits & TRAITS_ON_DEVICE) || declaration->kind == DECLARATION_CONSTANT;
-}
-
 bool host_is_mixed(const struct outline *outline)
 {
     bool is_mixed = outline->gathering->host_include_count;
@@ -55,7 +50,8 @@ bool host_is_mixed(const struct outline *outline)
         /* OpenCL has no annotation that would tell the two kinds of function apart. */
         if (declaration->traits & TRAIT_OPENCL_KERNEL && !(declaration->traits & TRAIT_CUDA_KERNEL))
             return false;
-        if (!is_mixed && declaration->kind == DECLARATION_FUNCTION && !is_on_device(declaration))
+        if (!is_mixed && declaration->kind == DECLARATION_FUNCTION &&
+            !declaration_is_on_device(declaration))
             is_mixed = strings_contain(&declaration->names, "main") ||
                        mentions(declaration, runtime_calls);
     }
@@ -121,7 +117,7 @@ static void inherit_annotations(struct outline *outline)
         struct declaration *function = &outline->declarations[i];
         if (function->kind != DECLARATION_FUNCTION || !function->names.count)
             continue;
-        if (!is_on_device(function) && !(function->traits & TRAIT_HOST) &&
+        if (!declaration_is_on_device(function) && !(function->traits & TRAIT_HOST) &&
             is_declared_on_device(&prototypes, function))
             function->traits |= TRAIT_DEVICE;
         else if ((function->traits & TRAIT_DEVICE) && !function->has_body)
@@ -134,7 +130,7 @@ static void inherit_annotations(struct outline *outline)
 /* Whether nvcc would compile it for the host alone. */
 static bool is_host_code(const struct declaration *declaration)
 {
-    if (is_on_device(declaration) || (declaration->traits & TRAIT_CONSTEXPR))
+    if (declaration_is_on_device(declaration) || (declaration->traits & TRAIT_CONSTEXPR))
         return false;
     if (declaration->kind == DECLARATION_FUNCTION)
         return !declaration->is_defaulted;
@@ -152,7 +148,7 @@ static bool *find_needed(const struct outline *outline, struct reach *reach)
     bool *needed = reach_set(reach);
     for (size_t i = 0; needed && i < outline->count; i++) {
         const struct declaration *declaration = &outline->declarations[i];
-        bool is_root = is_on_device(declaration) ||
+        bool is_root = declaration_is_on_device(declaration) ||
                        (reach_is_unnamed(declaration) && !host_library_name(declaration).kind);
         if (is_root)
             needed[declaration->owner == BUNDLE_NONE ? i : declaration->owner] = true;

@@ -159,8 +159,12 @@ static bool clean_lines(struct cleaner *cleaner)
             while (peek(cleaner) && peek(cleaner) != '\n')
                 take(cleaner);
         } else if (c == '/' && peek(cleaner) == '*') {
-            if (!clean_block_comment(cleaner))
+            char *start = cleaner->out;
+            if (!clean_block_comment(cleaner)) {
+                cleaner->line = cleaner->out = start;
+                cleaner->owed_newlines = 0;
                 return false;
+            }
         } else {
             *cleaner->out++ = c == LEXER_FILLER ? ' ' : c;
             if (c == '"' || c == '\'')
@@ -185,7 +189,7 @@ bool lexer_clean(struct view text, struct bytes *out)
     bool is_closed = clean_lines(&cleaner);
     end_line(&cleaner);
     /* Empty lines at the end mean nothing, so they should change no digest. */
-    while (cleaner.out - room > 1 && cleaner.out[-2] == '\n')
+    while (is_closed && cleaner.out - room > 1 && cleaner.out[-2] == '\n')
         cleaner.out--;
     bytes_truncate(out, start + (cleaner.out - room));
     return is_closed;

@@ -9,7 +9,8 @@
 #define LEXER_FILLER '\f'
 
 /* Appends the text without its byte-order mark, comments and continuations, with LF after every
- * line, and with every line at its old number. False if a comment is not closed. */
+ * line, and with every line at its old number. False if a comment is not closed: then the
+ * text ends with the line on which that opens. */
 bool lexer_clean(struct view text, struct bytes *out);
 
 enum token_kind {

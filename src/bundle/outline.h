@@ -52,6 +52,11 @@ static inline struct lexer span_lexer(const struct gathered_file *file, struct s
     return lexer_of_lines(file->text + span.begin, file->text + span.end);
 }
 
+static inline bool declaration_is_on_device(const struct declaration *declaration)
+{
+    return (declaration->traits & TRAITS_ON_DEVICE) || declaration->kind == DECLARATION_CONSTANT;
+}
+
 static inline bool declaration_is_kernel(const struct declaration *declaration)
 {
     return (declaration->traits & TRAITS_KERNEL) && declaration->owner == BUNDLE_NONE &&

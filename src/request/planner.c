@@ -249,6 +249,10 @@ static void gather_parts(struct planner *planner)
             if (bundle->variables[unit->variables.items[k]].is_mutable)
                 part->mutable_variable = bundle->variables[unit->variables.items[k]].name;
     }
+    for (size_t i = 0; planner->mode != GPURTC_MODE_PERKERNEL && i < bundle->source_count; i++)
+        merge_indices(&planner->arena,
+                      &planner->parts[planner->mode == GPURTC_MODE_RDC ? 0 : i].constants,
+                      &bundle->sources[i].constants);
     for (uint32_t i = 0; i < bundle->kernel_count; i++) {
         struct part *part = &planner->parts[part_of_unit(planner, bundle->kernels[i].unit)];
         add_index(&planner->arena, &part->kernels, i);

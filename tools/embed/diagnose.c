@@ -169,15 +169,10 @@ static gpurtc_status judge_directive(struct diagnosis *diagnosis, const struct f
     return GPURTC_OK;
 }
 
-static bool is_on_device(const struct declaration *declaration)
-{
-    return (declaration->traits & TRAITS_ON_DEVICE) || declaration->kind == DECLARATION_CONSTANT;
-}
-
 static bool may_be_the_hosts(const struct diagnosis *diagnosis, uint32_t index)
 {
     const struct declaration *declaration = &diagnosis->outline->declarations[index];
-    return diagnosis->parse->embedding->is_mixed && !is_on_device(declaration) &&
+    return diagnosis->parse->embedding->is_mixed && !declaration_is_on_device(declaration) &&
            !declaration->is_dropped &&
            (!diagnosis->needed[index] || declaration->kind == DECLARATION_VARIABLE);
 }
@@ -222,8 +217,8 @@ static gpurtc_status check_skipped_bodies(const struct diagnosis *diagnosis, gpu
     const struct outline *outline = diagnosis->outline;
     for (size_t i = 0; i < outline->count; i++) {
         const struct declaration *function = &outline->declarations[i];
-        if (!is_on_device(function) || function->is_conditional || function->is_dropped ||
-            (function->traits & TRAIT_HOST) || has_text(function, "#if"))
+        if (!declaration_is_on_device(function) || function->is_conditional ||
+            function->is_dropped || (function->traits & TRAIT_HOST) || has_text(function, "#if"))
             continue;
         struct token name = host_library_name(function);
         if (!name.kind)
@@ -250,7 +245,7 @@ static bool start_diagnosis(struct diagnosis *diagnosis)
         return false;
     for (size_t i = 0; i < outline->count; i++) {
         const struct declaration *declaration = &outline->declarations[i];
-        if (is_on_device(declaration))
+        if (declaration_is_on_device(declaration))
             diagnosis->needed[declaration->owner == BUNDLE_NONE ? i : declaration->owner] = true;
         diagnosis->is_murky[i] = has_text(declaration, "<<<");
     }

@@ -33,7 +33,7 @@ void arguments_parse(int count, char **words, struct arguments *arguments);
 
 struct launcher_parameter {
     const char *name;
-    const char *type; /* in C */
+    const char *type; /* in C; NULL for OpenCL's __local, which takes the launch's shared bytes */
 };
 
 struct found_kernel {

@@ -42,8 +42,9 @@ static const char *number_name(struct arena *arena, CXType type)
 {
     /* uint64_t is `long` on the host and `long long` on the device, so its name must survive. */
     for (CXType layer = type; layer.kind; layer = unwrap(layer)) {
-        const char *name =
-            parse_text(arena, clang_getCursorSpelling(clang_getTypeDeclaration(layer)));
+        const char *name = parse_text(arena, clang_getTypeSpelling(layer));
+        for (const char *at = name; *at; at++)
+            name = *at == ' ' || *at == ':' ? at + 1 : name;
         if (text_matches(view_of_text(name), standard_names))
             return name;
     }
@@ -262,6 +263,9 @@ static const char *record_name(struct parse *parse, CXType type, const char *use
 const char *host_type_of(struct parse *parse, CXType type, const char *user)
 {
     CXType real = clang_getCanonicalType(type);
+    CXType target = clang_getPointeeType(real);
+    if (strstr(parse_text(parse->embedding->arena, clang_getTypeSpelling(target)), "__local "))
+        return NULL;
     /* A parameter that is written as an array is a pointer. */
     if (real.kind == CXType_ConstantArray || real.kind == CXType_IncompleteArray)
         return pointer_to(parse, clang_getArrayElementType(type.kind == real.kind ? type : real));

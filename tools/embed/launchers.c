@@ -54,9 +54,14 @@ static void write_launcher(struct arena *arena, const struct found_kernel *kerne
 {
     /* The kernel's parameters keep their names, and ours give way. */
     struct strings taken = {0};
-    size_t count = kernel->parameter_count;
-    for (size_t i = 0; i < count; i++)
+    struct strings types = {0};
+    for (size_t i = 0; i < kernel->parameter_count; i++) {
+        if (!kernel->launcher[i].type)
+            continue;
+        strings_add(arena, &types, kernel->launcher[i].type);
         claim(arena, &taken, identifier_from(arena, kernel->launcher[i].name));
+    }
+    size_t count = types.count;
     const char *program = claim(arena, &taken, "program"), *launch = claim(arena, &taken, "launch");
     const char *error = claim(arena, &taken, "error"), *handle = claim(arena, &taken, "kernel");
     const char *status = claim(arena, &taken, "status"),
@@ -69,7 +74,7 @@ static void write_launcher(struct arena *arena, const struct found_kernel *kerne
         "\nstatic inline gpurtc_status %s(\n    gpurtc_program *%s, const gpurtc_launch *%s,\n",
         function, program, launch);
     for (size_t i = 0; i < count; i++) {
-        const char *type = kernel->launcher[i].type;
+        const char *type = types.items[i];
         bytes_format(out, "    %s%s%s,\n", type, strchr(type, '*') ? "" : " ", taken.items[i]);
     }
     bytes_format(out, "    gpurtc_error **%s)\n{\n", error);

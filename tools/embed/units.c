@@ -244,6 +244,23 @@ static void add_kernel(struct cutter *cutter, size_t index, uint32_t unit)
     }
 }
 
+static void list_named_constants(struct cutter *cutter, uint32_t source)
+{
+    struct draft *draft = &cutter->embedding->draft;
+    memset(cutter->needed, 0, cutter->reach.count);
+    for (size_t i = 0; i < cutter->outline->count; i++)
+        cutter->needed[i] =
+            cutter->is_here[i] && cutter->outline->declarations[i].kind != DECLARATION_CONSTANT;
+    reach_needed(&cutter->reach, cutter->needed);
+    for (size_t i = 0; i < cutter->outline->count; i++) {
+        const struct declaration *each = &cutter->outline->declarations[i];
+        if (cutter->is_here[i] && cutter->needed[i] && each->kind == DECLARATION_CONSTANT &&
+            each->names.count)
+            indices_add(cutter->embedding->arena, &draft->bundle.sources[source].constants,
+                        draft_constant(draft, each->names.items[0], 0));
+    }
+}
+
 static void cut_source(struct cutter *cutter, uint32_t source, uint32_t *units)
 {
     struct embedding *embedding = cutter->embedding;
@@ -256,6 +273,7 @@ static void cut_source(struct cutter *cutter, uint32_t source, uint32_t *units)
         cutter->leaders[i] = i;
         units[i] = BUNDLE_NONE;
     }
+    list_named_constants(cutter, source);
     bool is_first = true;
     for (size_t i = 0; i < embedding->kernel_count; i++) {
         const struct found_kernel *kernel = &embedding->kernels[i];

@@ -1,4 +1,4 @@
-/* hipRTC has all of it built in. Under NVRTC this maps what HIP spells differently. */
+/* What kernels use of it that hipRTC or NVRTC does not have built in. */
 #pragma once
 
 #include <stdint.h>
@@ -7,9 +7,7 @@
 #define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];
 #endif
 
-#ifndef __HIPCC_RTC__
-#define __HIP_PLATFORM_NVIDIA__ 1
-#define __HIP_DEVICE_COMPILE__ 1
+#ifndef hipThreadIdx_x
 #define hipThreadIdx_x threadIdx.x
 #define hipThreadIdx_y threadIdx.y
 #define hipThreadIdx_z threadIdx.z
@@ -22,6 +20,11 @@
 #define hipGridDim_x gridDim.x
 #define hipGridDim_y gridDim.y
 #define hipGridDim_z gridDim.z
+#endif
+
+#ifndef __HIPCC_RTC__
+#define __HIP_PLATFORM_NVIDIA__ 1
+#define __HIP_DEVICE_COMPILE__ 1
 
 /* HIP's warp functions take no mask, and NVIDIA has withdrawn those. */
 #define __shfl(...) __shfl_sync(__activemask(), __VA_ARGS__)
