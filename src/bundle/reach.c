@@ -59,7 +59,8 @@ static void use_macro(struct reach *reach, uint32_t user, struct token name, int
 static void use_name(struct reach *reach, uint32_t user, struct token before, struct token name,
                      struct token after)
 {
-    if (token_among(before, ". ->"))
+    /* It is a member, or something that is being declared. */
+    if (token_among(before, ". -> bool char short int long unsigned float double"))
         return;
     add_edge(reach, user, node_of(reach, &reach->name_nodes, token_view(name)));
     /* Variables often share a name with some kernel, which only a call or an address means. */

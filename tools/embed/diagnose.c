@@ -74,8 +74,6 @@ static struct finding read_finding(const struct parse *parse, CXDiagnostic diagn
     if (clang_getDiagnosticSeverity(diagnostic) < CXDiagnostic_Error)
         return finding;
     finding.position = parse_position(parse, clang_getDiagnosticLocation(diagnostic));
-    if (!finding.position.file)
-        return finding;
     finding.message = parse_text(arena, clang_getDiagnosticSpelling(diagnostic));
     finding.is_syntax =
         strcmp(parse_text(arena, clang_getDiagnosticCategoryText(diagnostic)), "Parse Issue") == 0;
@@ -91,9 +89,11 @@ static struct finding read_finding(const struct parse *parse, CXDiagnostic diagn
 static const struct host_include *find_host_header(const struct gathering *gathering,
                                                    const char *name)
 {
-    for (size_t i = 0; i < gathering->host_include_count; i++)
-        if (strcmp(gathering->host_includes[i].name, name) == 0)
+    for (size_t i = 0; i < gathering->host_include_count; i++) {
+        const char *header = gathering->host_includes[i].name;
+        if (text_matches((struct view){header, strcspn(header, "/")}, name))
             return &gathering->host_includes[i];
+    }
     for (size_t i = 0; i < gathering->host_include_count; i++)
         if (parse_host_declares(gathering->host_includes[i].name, name))
             return &gathering->host_includes[i];
@@ -262,8 +262,10 @@ gpurtc_status diagnose(struct parse *parse, bool *must_repeat, gpurtc_error **er
         CXDiagnostic diagnostic = clang_getDiagnostic(parse->unit, i);
         struct finding finding = read_finding(parse, diagnostic);
         clang_disposeDiagnostic(diagnostic);
-        if (finding.message)
+        if (finding.position.file)
             status = judge(&diagnosis, &finding, error);
+        else if (finding.message && !parse->has_vendor_headers)
+            diagnosis.has_gaps |= strstr(finding.message, GATHER_MISSING) != NULL;
     }
     if (!status && parse->has_vendor_headers && !parse->embedding->arguments->skips_check)
         status = check_skipped_bodies(&diagnosis, error);

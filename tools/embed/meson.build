@@ -25,3 +25,4 @@ gpurtc_embed = executable(
   dependencies: [core_dep, libclang],
   install: true,
 )
+install_man('gpurtc-embed.1')

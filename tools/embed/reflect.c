@@ -163,9 +163,11 @@ static enum CXChildVisitResult read_cursor(CXCursor cursor, CXCursor parent, CXC
         read_function(parse, cursor, at.declaration);
     if (cursor.kind == CXCursor_VarDecl)
         read_variable(parse, cursor, at);
-    /* Only the parser knows what a macro has named its kernels. */
+    /* Only the parser knows what a macro has named its kernels and variables. */
     const char *name = parse_text(embedding->arena, clang_getCursorSpelling(cursor));
-    if (declaration_is_kernel(declaration) && *name && !strings_contain(&declaration->names, name))
+    bool is_of_variables = declaration->kind == DECLARATION_MACRO && !declaration->has_body &&
+                           (declaration->traits & (TRAIT_BRACES | TRAIT_DEVICE)) == TRAIT_DEVICE;
+    if ((declaration_is_kernel(declaration) || is_of_variables) && *name && !strings_contain(&declaration->names, name))
         strings_add(embedding->arena, &declaration->names, name);
     return CXChildVisit_Continue;
 }
