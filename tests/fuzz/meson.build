@@ -9,6 +9,6 @@ test(
   find_program('replay.sh'),
   args: [meson.project_build_root(), fuzz_targets],
   env: test_environment,
-  depends: [fuzz_programs, gpurtc_worker, gpurtc_embed, get_variable('gpurtc_cache', [])],
+  depends: [fuzz_programs, gpurtc_worker, gpurtc_embed, gpurtc_cache],
   timeout: 120,
 )

@@ -52,7 +52,7 @@ foreach name, argument : store_scripts
     find_program(name + '.sh'),
     args: [store_job, argument],
     env: test_environment,
-    depends: [gpurtc_worker, gpurtc_embed, get_variable('gpurtc_cache', [])],
+    depends: [gpurtc_worker, gpurtc_embed, gpurtc_cache],
     suite: ['slow', 'unsanitized'],
     timeout: 300,
   )
