@@ -1,6 +1,6 @@
 /* Tunes the tracking kernels' launch bounds on the caller's events. */
 #include "check.h"
-#include "tracker.h"
+#include "lane.h"
 
 struct workload {
     gpurtc_tracker *tracker;
@@ -20,8 +20,7 @@ static void note_progress(void *user, size_t done, size_t total)
         desc->progress(desc->progress_user, done, total);
 }
 
-/* The tracker borrows the variant's kernels. An observed event records no graph that would keep
- * them. */
+/* The tracker borrows the variant's kernels, so the lane's graph must not outlast the call. */
 static gpurtc_status run_variant(void *user, gpurtc_program *program, gpurtc_trial *trial,
                                  gpurtc_error **error)
 {
@@ -42,6 +41,8 @@ static gpurtc_status run_variant(void *user, gpurtc_program *program, gpurtc_tri
         gpurtc_trial_output(trial, GPURTC_TYPE_DECLARED, tracks->tracks,
                             tracks->count * sizeof *tracks->tracks);
     }
+    gpurtc_graph_destroy(workload->lane->graph);
+    workload->lane->graph = NULL;
     return status;
 }
 
