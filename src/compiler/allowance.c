@@ -117,16 +117,15 @@ void allowance_read(const char *root, struct allowance *allowance)
 
 /* A permit is a name in the abstract socket namespace, which needs no file and cannot go stale.
  * Nothing listens or connects. Where names cannot be had at all, every permit is granted. */
-static bool claim(const struct allowance *allowance, const char *kind, const cpu_set_t *numbers,
-                  size_t count, int *descriptor)
+static bool claim(uint64_t job, const char *kind, const cpu_set_t *numbers, int *descriptor)
 {
     *descriptor = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    for (size_t i = 0; *descriptor >= 0 && i < count; i++) {
-        if (numbers && !CPU_ISSET(i, numbers))
+    for (size_t i = 0; *descriptor >= 0 && i < CPU_SETSIZE; i++) {
+        if (!CPU_ISSET(i, numbers))
             continue;
         struct sockaddr_un name = {.sun_family = AF_UNIX};
         snprintf(name.sun_path + 1, sizeof name.sun_path - 1, "gpurtc/%u/%" PRIx64 "/%s/%zu",
-                 (unsigned)geteuid(), allowance->job, kind, i);
+                 (unsigned)geteuid(), job, kind, i);
         if (bind(*descriptor, (struct sockaddr *)&name, sizeof name) == 0 || errno != EADDRINUSE)
             return true;
     }
@@ -135,9 +134,13 @@ static bool claim(const struct allowance *allowance, const char *kind, const cpu
 
 bool permit_take(const struct allowance *allowance, struct permit *permit)
 {
+    cpu_set_t shares;
+    CPU_ZERO(&shares);
+    for (size_t i = 0; i < allowance->quota; i++)
+        CPU_SET(i, &shares);
     *permit = PERMIT_NONE;
-    if (claim(allowance, "processor", &allowance->processors, CPU_SETSIZE, &permit->processor) &&
-        (!allowance->quota || claim(allowance, "quota", NULL, allowance->quota, &permit->quota)))
+    if (claim(allowance->job, "processor", &allowance->processors, &permit->processor) &&
+        (!allowance->quota || claim(allowance->job, "quota", &shares, &permit->quota)))
         return true;
     permit_return(permit);
     return false;

@@ -8,6 +8,7 @@ struct job {
     const struct request *request;
     const struct rendering *rendering;
     bool is_for_device;
+    bool is_split;       /* other kernels may have been blanked, leaving their helpers unused */
     const char *scratch; /* a folder of this process's own, not made yet; NULL outside a worker */
 
     /* The back end fills these. Of the binary: the kernels, variables and format, and the target,

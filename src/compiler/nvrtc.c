@@ -134,6 +134,8 @@ static void make_command(const struct nvidia *nvidia, struct job *job, nvJitLink
     for (size_t i = 0; i < COUNT_OF(standing_options); i++)
         if (nvidia->version >= standing_options[i].since)
             strings_add(arena, &job->command, standing_options[i].option);
+    if (job->is_split)
+        strings_add(arena, &job->command, "--diag-suppress=177");
     if (job->request->choice.mode == GPURTC_MODE_RDC)
         strings_add(arena, &job->command, "-rdc=true");
     if (type == NVJITLINK_INPUT_LTOIR)

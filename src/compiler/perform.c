@@ -91,6 +91,7 @@ static gpurtc_status compile(const struct order *order, void *state, const struc
     if (status)
         return status;
     job->rendering = &rendering;
+    job->is_split = order->request.choice.mode == GPURTC_MODE_PERKERNEL && bundle->unit_count > 1;
     dump_inputs(job);
     status = backends[order->toolchain.backend]->compile(state, job, error);
     dump_outputs(job);

@@ -85,6 +85,17 @@ test_cuda_the_device_runtime_is_linked() {
     prints 'STT_FUNC.*[lL]aunchDevice'
 }
 
+test_cuda_the_helper_of_another_kernel_draws_no_warning() {
+    echo 'static __device__ int helper() { return 1; }
+          __global__ void user(int *p) { *p = helper(); }
+          __global__ void other(int *p) { *p = 2; }' >split.cu
+    "$TEST_EMBED" split.cu --name split -o made
+    GPURTC_DUMP_DIR=dump cache warm made/split.gpurtc --arch sm_80 --json
+    holds '.compiled == 2'
+    cat dump/*/log.txt >"$scratch/out"
+    lacks warning
+}
+
 test_hip_math_modes_show_in_the_code() {
     echo 'extern "C" __global__ void k(float *p) { p[0] = p[1] * p[2] + p[3]; }' >fused.cu
     echo 'extern "C" __global__ void k(float *p) { p[0] = p[1] / p[2]; }' >divide.cu

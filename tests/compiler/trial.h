@@ -40,7 +40,7 @@ void trial_free(struct trial *trial);
 /* Fails the test if there is none. */
 const struct binary_kernel *trial_kernel(const struct trial *trial, const char *name);
 /* `sizes` is "8 4 4". */
-void assert_parameters(const struct trial *trial, const char *kernel, const char *sizes);
+void assert_parameters(const struct trial *trial, const char *name, const char *sizes);
 const struct binary_variable *trial_variable(const struct trial *trial, const char *name);
 bool trial_code_has(const struct trial *trial, const char *text);
 
