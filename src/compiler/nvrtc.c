@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#define MINIMAL_OPTION "--minimal"
+
 enum {
     /* Below this many bytes of headers, making a precompiled header costs more than it saves. */
     HEAVY_HEADERS_SIZE = 512 << 10,
@@ -150,6 +152,31 @@ static bool has_heavy_headers(const struct rendering *rendering)
     return size >= HEAVY_HEADERS_SIZE;
 }
 
+static bool mentions_runtime(const struct rendered_file *files, size_t count)
+{
+    static const char *const words[] = {"cuda", "CUDART", "CUDA_VERSION", "_TYPES_H__"};
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < COUNT_OF(words); j++)
+            if (strstr(files[i].text.data, words[j]))
+                return true;
+    return false;
+}
+
+/* Leaving out the runtime's declarations shortens a small compile. A source that uses them fails
+ * and is compiled again; one that might only test for their macros must not be tried. */
+static void use_minimal_language(const struct nvidia *nvidia, struct job *job)
+{
+    const struct rendering *rendering = job->rendering;
+    if (nvidia->version < VERSION_OF(12, 4) || has_heavy_headers(rendering) ||
+        mentions_runtime(rendering->mains, rendering->main_count) ||
+        mentions_runtime(rendering->headers, rendering->header_count))
+        return;
+    for (size_t i = 0; i < job->request->options.count; i++)
+        if (strstr(job->request->options.items[i], "cuda"))
+            return;
+    strings_add(&job->arena, &job->command, MINIMAL_OPTION);
+}
+
 /* NVRTC does not notice that a header's text has changed, so the folder is named after all that
  * went into the precompiled header. Each is large, and a worker keeps only its last. */
 static void use_precompiled_header(struct nvidia *nvidia, struct job *job)
@@ -270,6 +297,9 @@ static nvrtcResult compile_piece(const struct nvrtc_api *api, struct job *job, s
             job->command.count -= PRECOMPILING_OPTIONS;
             job->has_kept_work = false;
             scratch_folder_remove(job->scratch);
+        } else if (result && !job->arena.failed &&
+                   strcmp(job->command.items[job->command.count - 1], MINIMAL_OPTION) == 0) {
+            job->command.count--;
         } else if (!result || is_last || !drop_unknown_instances(job, log, wanted)) {
             return result;
         }
@@ -305,6 +335,7 @@ static gpurtc_status make_code(struct nvidia *nvidia, struct job *job, const cha
         return FAIL_MEMORY(error);
     nvJitLinkInputType type = piece_type(nvidia, job);
     make_command(nvidia, job, type);
+    use_minimal_language(nvidia, job);
     use_precompiled_header(nvidia, job);
     for (size_t i = 0; i < count; i++) {
         pieces[i] = (struct piece){.name = job->rendering->mains[i].name, .type = type};

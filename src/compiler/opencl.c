@@ -45,8 +45,14 @@ static gpurtc_status open_opencl(void *state, const struct toolchain *toolchain,
         platform->context = opencl_create_context(device, &result);
         return opencl_check("clCreateContext", result, error);
     }
-    return FAIL(error, GPURTC_ERROR_NO_COMPILER, "this machine lacks that device of %s",
-                toolchain->name);
+    struct bytes seen = {0};
+    for (size_t i = 0; i < count; i++)
+        bytes_format(&seen, "%s%s (%s %s)", i ? ", " : "", devices[i].name,
+                     devices[i].platform_name, devices[i].driver);
+    error_set(error, GPURTC_ERROR_NO_COMPILER, "the compiling process lacks that device; it has %s",
+              bytes_text(&seen));
+    bytes_free(&seen);
+    return GPURTC_ERROR_NO_COMPILER;
 }
 
 /* Options are one string there, with no sure way to quote, so definitions go in the text. */

@@ -141,6 +141,19 @@ static void a_newer_gpu_gets_ptx_and_a_warning_unless_it_was_named(void **state)
     trial_free(&trial);
 }
 
+static void the_whole_language_is_there_even_for_a_small_source(void **state)
+{
+    (void)state;
+    assert_ok(trial_status((struct trial){
+        .text =
+            "__global__ void k(float *p, unsigned long long t) { *p = tex2D<float>(t, 0, 0); }"}));
+    struct trial asking = {.text =
+                               "#ifdef cudaStreamNonBlocking\n__global__ void k() {}\n#endif\n"};
+    assert_ok(trial_run(&asking));
+    assert_int_equal(asking.binary.kernel_count, 1);
+    trial_free(&asking);
+}
+
 static void wgmma_needs_the_specific_target(void **state)
 {
     (void)state;
@@ -248,6 +261,7 @@ int main(void)
         cmocka_unit_test_prestate(math_modes_show_in_the_code, ""),
         cmocka_unit_test_prestate(math_modes_show_in_the_code, "-rdc=true"),
         cmocka_unit_test(a_newer_gpu_gets_ptx_and_a_warning_unless_it_was_named),
+        cmocka_unit_test(the_whole_language_is_there_even_for_a_small_source),
         cmocka_unit_test(wgmma_needs_the_specific_target),
         cmocka_unit_test(all_is_what_the_compiler_supports_with_ptx_for_the_newest),
         cmocka_unit_test(a_precompiled_header_is_reused_but_never_stale),
