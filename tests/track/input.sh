@@ -28,6 +28,7 @@ crlf#sed 's/$/\r/'
 cr#tr '\n' '\r'
 byte-order-mark#printf '\xef\xbb\xbf'; cat
 blank-lines#sed 's/$/\n\n,,,,,,/'
+comments#sed '5s/^/\x23 RUN 7, part 2\n/'
 title#echo '"Run 7; hits, in mm'; echo; cat
 shuffled#read -r header; echo "$header"; sort -t, -k3
 real-ids#sed '2,$s/,/.0,/'
@@ -78,6 +79,7 @@ sed 's/72/nan/; s/$/\r/'#4: 'nan' in the column x is not finite
 sed 's/,9,/,1e39,/'#4: '1e39' in the column z is not finite
 sed 's/72//'#4: the column x is empty
 sed 's/^2/2.5/'#4: '2.5' in the column hit_id is not a whole number
+sed 's/^2/\x23REF!/'#4: '.REF!' in the column hit_id is not a number
 sed 's/^2/1/'#4: hit_id 1 is a duplicate of the one on line 2
 sed 's/8,4$/8,5/'#4: the detector trackml has no layer with volume_id 8 and layer_id 5
 sed 's/72/720/'#4: the hit at \(720, 0, 9\) is far from its layer

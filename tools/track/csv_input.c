@@ -256,6 +256,16 @@ static void take_row(int terminator, void *user)
     reader->empty_column = NULL;
 }
 
+/* A spreadsheet's #N/A or #REF! starts a damaged row, which must not vanish as a comment. */
+static bool is_blank_or_comment(const char *line)
+{
+    line += strspn(line, " \t");
+    if (*line != '#')
+        return *line == '\n';
+    size_t word = strspn(line + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0");
+    return strncmp(line, "#N/A", 4) != 0 && !(word >= 3 && strchr("!?", line[1 + word]));
+}
+
 static void read_rows(struct reader *reader)
 {
     struct lines *lines = &reader->lines;
@@ -263,8 +273,7 @@ static void read_rows(struct reader *reader)
     start_parser(&parser, reader->header.separator);
     while (!reader->error && reader->open_lines < MAX_OPEN_LINES &&
            !lines_next(lines, &reader->error) && lines->size > 0) {
-        char first = lines->text[strspn(lines->text, " \t")];
-        if (reader->open_lines == 0 && (first == '#' || first == '\n'))
+        if (reader->open_lines == 0 && is_blank_or_comment(lines->text))
             continue;
         if (reader->open_lines++ == 0)
             reader->row.line = lines->number;
