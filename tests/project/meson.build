@@ -37,3 +37,13 @@ foreach name : ['package', 'subproject', 'cross']
     timeout: 600,
   )
 endforeach
+
+# The package test runs the examples. Building them here puts them in the linter's reach.
+examples = source_root / 'docs/examples'
+example_kernels = custom_target(
+  input: examples / 'saxpy/saxpy.cu',
+  output: ['saxpy.gpurtc.c', 'saxpy.gpurtc.h'],
+  command: [gpurtc_embed, '@INPUT@', '--name', 'saxpy', '-o', '@OUTDIR@'],
+)
+executable('saxpy', examples / 'saxpy/main.c', example_kernels, dependencies: gpurtc_dep)
+executable('tracker', examples / 'tracker/main.c', dependencies: [gpurtc_dep, m])
