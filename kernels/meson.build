@@ -4,7 +4,7 @@ builtin_header_names = [
   'std/cassert', 'std/cfloat', 'std/cinttypes', 'std/climits', 'std/cmath', 'std/cstddef',
   'std/cstdint', 'std/cstdio', 'std/cstdlib', 'std/cstring', 'std/ctime', 'std/cub/cub.cuh',
   'std/cuda_runtime.h', 'std/cuda_runtime_api.h', 'std/device_functions.h',
-  'std/device_launch_parameters.h', 'std/float.h', 'std/gpurtc_host.h', 'std/hip/hip_cooperative_groups.h',
+  'std/device_launch_parameters.h', 'std/float.h', 'std/gpurtc_host.h', 'std/functional', 'std/hip/hip_cooperative_groups.h',
   'std/hip/hip_fp16.h',
   'std/hip/hip_runtime.h', 'std/hip/hip_runtime_api.h', 'std/hip/hip_vector_types.h',
   'std/initializer_list', 'std/inttypes.h', 'std/limits', 'std/limits.h', 'std/math.h',

@@ -29,7 +29,7 @@ static const char thrust_for_kernels[] =
 static const char host_headers[] =
     "any atomic barrier bit bitset cctype cerrno cfenv charconv chrono clocale codecvt compare "
     "complex concepts condition_variable coroutine csetjmp csignal cstdarg cwchar cwctype deque "
-    "exception execution expected filesystem format forward_list fstream functional future iomanip "
+    "exception execution expected filesystem format forward_list fstream future iomanip "
     "ios iosfwd iostream istream iterator latch list locale map memory memory_resource mutex "
     "numbers numeric optional ostream print queue random ranges ratio regex scoped_allocator "
     "semaphore set shared_mutex source_location span sstream stack stdexcept stop_token streambuf "
