@@ -226,8 +226,10 @@ static void host_code_is_dropped_and_lines_are_kept(void **state)
     assert_int_equal(line, 43);
     assert_ok(subject_compile("sm_90", NULL));
 
-    scratch_write("k.hip", "#include <hip/hip_runtime.h>\n#include <vector>\n__global__ void k(int *x) { *x = 1; }\n"
-                           "void run(std::vector<int> &x) { hipLaunchKernelGGL(k, 1, 1, 0, 0, x.data()); }\n");
+    scratch_write(
+        "k.hip",
+        "#include <hip/hip_runtime.h>\n#include <vector>\n__global__ void k(int *x) { *x = 1; }\n"
+        "void run(std::vector<int> &x) { hipLaunchKernelGGL(k, 1, 1, 0, 0, x.data()); }\n");
     assert_embeds("k.hip");
     assert_ok(subject_compile("gfx90a", NULL));
 }

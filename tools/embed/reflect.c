@@ -167,7 +167,8 @@ static enum CXChildVisitResult read_cursor(CXCursor cursor, CXCursor parent, CXC
     const char *name = parse_text(embedding->arena, clang_getCursorSpelling(cursor));
     bool is_of_variables = declaration->kind == DECLARATION_MACRO && !declaration->has_body &&
                            (declaration->traits & (TRAIT_BRACES | TRAIT_DEVICE)) == TRAIT_DEVICE;
-    if ((declaration_is_kernel(declaration) || is_of_variables) && *name && !strings_contain(&declaration->names, name))
+    if ((declaration_is_kernel(declaration) || is_of_variables) && *name &&
+        !strings_contain(&declaration->names, name))
         strings_add(embedding->arena, &declaration->names, name);
     return CXChildVisit_Continue;
 }
