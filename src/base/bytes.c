@@ -13,8 +13,6 @@ static bool make_room(struct bytes *bytes, size_t more)
     if (more >= SIZE_MAX / 4 - bytes->size)
         return false;
     size_t needed = bytes->size + more + 1;
-    if (bytes->data && needed <= bytes->capacity)
-        return true;
     size_t capacity = bytes->capacity ? 2 * bytes->capacity : FIRST_CAPACITY;
     if (capacity < needed)
         capacity = needed;
@@ -28,7 +26,8 @@ static bool make_room(struct bytes *bytes, size_t more)
 
 void *bytes_extend(struct bytes *bytes, size_t size)
 {
-    if (bytes->failed || !make_room(bytes, size)) {
+    bool fits = bytes->data && size < bytes->capacity - bytes->size;
+    if (bytes->failed || (!fits && !make_room(bytes, size))) {
         bytes->failed = true;
         return NULL;
     }

@@ -135,6 +135,34 @@ gpurtc_status binary_decode(struct view bytes, struct arena *arena, struct binar
     return GPURTC_OK;
 }
 
+static struct binary_kernel copy_kernel(const struct binary_kernel *kernel, struct arena *arena)
+{
+    struct binary_kernel copy = *kernel;
+    copy.name = arena_text(arena, kernel->name);
+    copy.symbol = arena_text(arena, kernel->symbol);
+    copy.parameters =
+        arena_copy(arena, kernel->parameters, kernel->parameter_count * sizeof *copy.parameters);
+    for (size_t i = 0; copy.parameters && i < copy.parameter_count; i++)
+        copy.parameters[i].name = arena_text(arena, kernel->parameters[i].name);
+    return copy;
+}
+
+struct binary_outline binary_outline(const struct binary *binary, struct arena *arena)
+{
+    struct binary_outline outline = {
+        .target = arena_text(arena, binary->target.name),
+        .log = arena_text(arena, binary->log),
+        .kernels = arena_array(arena, binary->kernel_count, sizeof *outline.kernels),
+        .variables = arena_array(arena, binary->variable_count, sizeof *outline.variables)};
+    for (size_t i = 0; outline.kernels && i < binary->kernel_count; i++)
+        outline.kernels[outline.kernel_count++] = copy_kernel(&binary->kernels[i], arena);
+    for (size_t i = 0; outline.variables && i < binary->variable_count; i++)
+        outline.variables[outline.variable_count++] = (struct binary_variable){
+            arena_text(arena, binary->variables[i].name),
+            arena_text(arena, binary->variables[i].symbol), binary->variables[i].is_mutable};
+    return outline;
+}
+
 const char *binary_format_name(enum binary_format format)
 {
     static const char *const names[CODE_FORMATS] = {"fatbin", "cubin", "ptx", "hsaco", "opencl"};

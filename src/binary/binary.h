@@ -76,6 +76,19 @@ enum {
     BINARY_ALIGNMENT = 16
 };
 
+/* All that matters of a binary once its code is loaded. */
+struct binary_outline {
+    const char *target;
+    const char *log;
+    struct binary_kernel *kernels;
+    size_t kernel_count;
+    struct binary_variable *variables;
+    size_t variable_count;
+};
+
+/* A copy, in `arena`. */
+struct binary_outline binary_outline(const struct binary *binary, struct arena *arena);
+
 const char *binary_format_name(enum binary_format format);
 
 #endif

@@ -30,6 +30,7 @@ struct run {
     struct build_job *jobs;
     struct task *tasks;
     struct compilation **running; /* NULL where a job has none */
+    struct digest_memo memo;
     size_t count;
     size_t open;
     const struct build_job *failed; /* the first */
@@ -140,7 +141,7 @@ static void look_up(struct run *run, size_t index)
 {
     const struct build *build = run->build;
     struct build_job *job = &run->jobs[index];
-    if (!request_digest(job->request, &job->key.request)) {
+    if (!request_digest_in_series(job->request, &run->memo, &job->key.request)) {
         error_set(&job->error, GPURTC_ERROR_MEMORY, "out of host memory");
         finish(run, index);
         return;

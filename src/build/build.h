@@ -30,8 +30,8 @@ struct build {
     bool keeps_going;   /* a failed job does not cancel the others */
     bool ignores_found; /* compile anew: the driver refused what was found */
     bool only_looks;    /* a miss is an error, and is neither compiled nor recorded */
-    /* Called on the caller's thread as each job ends, well or badly. It may take the binary, but
-     * leaves `request`. May be NULL. */
+    /* Called on the caller's thread as each job ends, well or badly. It may free the job.
+     * May be NULL. */
     void (*on_done)(void *user, struct build_job *job);
     void *user;
     const atomic_bool *is_abandoned; /* another thread sets it to end the build; may be NULL */

@@ -11,7 +11,7 @@ enum {
 static gpurtc_status take_kernel(struct family *family, struct unit *unit, const char *name,
                                  gpurtc_kernel **kernel, gpurtc_error **error)
 {
-    const struct binary *binary = &unit->job.binary;
+    const struct binary_outline *binary = &unit->outline;
     size_t found = binary->kernel_count;
     for (size_t i = 0; i < binary->kernel_count; i++) {
         if (strcmp(binary->kernels[i].symbol, name) == 0) {
@@ -136,9 +136,9 @@ gpurtc_status program_find_kernel(gpurtc_program *program, const char *name, gpu
 static void list_names(struct family *family, const struct unit *only_unit)
 {
     const struct bundle *bundle = &family->bundle;
-    for (size_t i = 0; only_unit && i < only_unit->job.binary.kernel_count; i++)
-        if (!strchr(only_unit->job.binary.kernels[i].name, '<'))
-            strings_add(&family->arena, &family->names, only_unit->job.binary.kernels[i].name);
+    for (size_t i = 0; only_unit && i < only_unit->outline.kernel_count; i++)
+        if (!strchr(only_unit->outline.kernels[i].name, '<'))
+            strings_add(&family->arena, &family->names, only_unit->outline.kernels[i].name);
     for (size_t i = 0; i < bundle->kernel_count; i++)
         if (!bundle->kernels[i].is_template)
             strings_add(&family->arena, &family->names, bundle->kernels[i].name);

@@ -174,11 +174,11 @@ void program_describe(gpurtc_program *program, gpurtc_program_info *info)
         const struct unit *unit = program_ready_unit(program, i);
         if (!unit)
             continue;
-        const struct binary *binary = &unit->job.binary;
-        info->compiled += unit->job.was_compiled;
-        info->cached += !unit->job.was_compiled;
-        if (!target_equal(&binary->target, &planner->aim.target))
-            info->target = binary->target.name;
+        const struct binary_outline *binary = &unit->outline;
+        info->compiled += unit->was_compiled;
+        info->cached += !unit->was_compiled;
+        if (strcmp(binary->target, planner->aim.target.name) != 0)
+            info->target = binary->target;
         /* A warning in a shared header comes from every unit. */
         if (!strstr(bytes_text(&log), binary->log))
             bytes_append_text(&log, binary->log);

@@ -27,7 +27,9 @@ struct unit {
     uint32_t part;
     enum unit_state state;
     struct request request;
-    struct build_job job;
+    bool was_compiled;
+    struct binary_outline outline;
+    struct bytes code; /* where the runtime goes on reading it */
     struct module *module;
     gpurtc_kernel **kernels; /* by their place in the binary; made when first asked for */
 };

@@ -96,23 +96,24 @@ static gpurtc_status publish(struct family *family, struct unit *unit, struct bu
                              gpurtc_error **error)
 {
     gpurtc_device *device = family->device;
-    unit->job = *job;
-    gpurtc_status status =
-        device->runtime->module_load(device, &unit->job.binary, &unit->module, error);
-    bool is_loaded = !status;
+    gpurtc_status status = device->runtime->module_load(device, &job->binary, &unit->module, error);
+    if (status)
+        return status;
     pthread_mutex_lock(&family->lock);
-    if (!status) {
-        unit->kernels =
-            arena_array(&family->arena, job->binary.kernel_count, sizeof *unit->kernels);
-        status = unit->kernels ? shadows_replay(family, unit, error) : FAIL_MEMORY(error);
+    unit->was_compiled = job->was_compiled;
+    unit->outline = binary_outline(&job->binary, &family->arena);
+    unit->kernels = arena_array(&family->arena, job->binary.kernel_count, sizeof *unit->kernels);
+    status = family->arena.failed ? FAIL_MEMORY(error) : shadows_replay(family, unit, error);
+    if (!status && device->runtime->borrows_code) {
+        unit->code = job->storage;
+        job->storage = (struct bytes){0};
     }
     if (!status) {
-        *job = (struct build_job){.request = job->request};
         unit->state = UNIT_READY;
         pthread_cond_broadcast(&family->changed);
     }
     pthread_mutex_unlock(&family->lock);
-    if (status && is_loaded)
+    if (status)
         device->runtime->module_unload(device, unit->module);
     return status;
 }
@@ -129,6 +130,8 @@ static void on_built(void *user, struct build_job *job)
     gpurtc_status status = publish(family, *unit, job, &problem);
     if (!status) {
         *unit = NULL;
+        /* The next entry is then read into memory that is already mapped. */
+        build_job_free(job);
         if (family->progress)
             family->progress(family->progress_user, ++batch->done, batch->total);
         return;
@@ -292,7 +295,7 @@ static gpurtc_status check_not_split(const gpurtc_program *program, const struct
 /* Without reflection nobody knows which kernels use a variable, so this can only warn. */
 static void warn_if_split(const gpurtc_program *program, const struct unit *unit)
 {
-    const struct binary *binary = &unit->job.binary;
+    const struct binary_outline *binary = &unit->outline;
     for (size_t i = 0; i < binary->variable_count; i++) {
         const struct binary_variable *variable = &binary->variables[i];
         if (variable->is_mutable && !variable_is_vendors(variable))
@@ -346,5 +349,5 @@ void unit_free(struct family *family, struct unit *unit)
     if (unit->state != UNIT_READY)
         return;
     family->device->runtime->module_unload(family->device, unit->module);
-    build_job_free(&unit->job);
+    bytes_free(&unit->code);
 }

@@ -12,7 +12,7 @@ struct shadow {
 
 static const struct binary_variable *find_in(const struct unit *unit, const char *name)
 {
-    const struct binary *binary = &unit->job.binary;
+    const struct binary_outline *binary = &unit->outline;
     for (size_t i = 0; i < binary->variable_count; i++)
         if (!strcmp(binary->variables[i].name, name) || !strcmp(binary->variables[i].symbol, name))
             return &binary->variables[i];

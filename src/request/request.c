@@ -3,6 +3,9 @@
  *             strings options, strings kernels, strings instances, strings variables
  *   bounds  = u32 count of (text kernel, u32 threads, u32 blocks)
  *   origin  = strings flags, bounds
+ *
+ * The digest is of the request, with each value of LONG_VALUE characters or more replaced by
+ * u32 0xffffffff and its own digest: a detector is then hashed once, not once for each kernel.
  */
 #include "request/request.h"
 
@@ -10,7 +13,8 @@
 #include <string.h>
 
 enum {
-    REQUEST_VERSION = 1
+    REQUEST_VERSION = 1,
+    LONG_VALUE = 256
 };
 
 static void put_bounds(struct bytes *out, const struct render_bounds *bounds, size_t count)
@@ -34,7 +38,21 @@ static struct render_bounds *get_bounds(struct reader *in, struct arena *arena, 
     return bounds;
 }
 
-void request_put(struct bytes *out, const struct request *request)
+static void put_value_digest(struct bytes *out, const char *value, struct digest_memo *memo)
+{
+    size_t slot = 0;
+    while (slot + 1 < DIGEST_MEMO_SLOTS && memo->values[slot] && memo->values[slot] != value)
+        slot++;
+    if (memo->values[slot] != value) {
+        memo->values[slot] = value;
+        memo->digests[slot] = digest_of((struct view){value, strlen(value)});
+    }
+    put_u32(out, UINT32_MAX);
+    put_digest(out, &memo->digests[slot]);
+}
+
+/* With a memo, this is the form that is hashed. */
+static void put_request(struct bytes *out, const struct request *request, struct digest_memo *memo)
 {
     const struct render_choice *choice = &request->choice;
     put_u32(out, REQUEST_VERSION);
@@ -46,13 +64,22 @@ void request_put(struct bytes *out, const struct request *request)
     put_u32(out, (uint32_t)choice->constant_count);
     for (size_t i = 0; i < choice->constant_count; i++) {
         put_text(out, choice->constants[i].name);
-        put_text(out, choice->constants[i].value);
+        const char *value = choice->constants[i].value;
+        if (memo && strnlen(value, LONG_VALUE) == LONG_VALUE)
+            put_value_digest(out, value, memo);
+        else
+            put_text(out, value);
     }
     put_bounds(out, choice->bounds, choice->bounds_count);
     put_strings(out, &request->options);
     put_strings(out, &request->kernels);
     put_strings(out, &request->instances);
     put_strings(out, &request->variables);
+}
+
+void request_put(struct bytes *out, const struct request *request)
+{
+    put_request(out, request, NULL);
 }
 
 static void get_choice(struct reader *in, struct arena *arena, struct render_choice *choice)
@@ -97,8 +124,14 @@ void request_get_origin(struct reader *in, struct arena *arena, struct request_o
 
 bool request_digest(const struct request *request, struct digest *digest)
 {
+    return request_digest_in_series(request, &(struct digest_memo){0}, digest);
+}
+
+bool request_digest_in_series(const struct request *request, struct digest_memo *memo,
+                              struct digest *digest)
+{
     struct bytes encoded = {0};
-    request_put(&encoded, request);
+    put_request(&encoded, request, memo);
     bool is_whole = !encoded.failed;
     *digest = digest_of(bytes_view(&encoded));
     bytes_free(&encoded);

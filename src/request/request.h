@@ -34,6 +34,21 @@ void request_put_origin(struct bytes *out, const struct request_origin *origin);
 void request_get_origin(struct reader *in, struct arena *arena, struct request_origin *origin);
 /* False if memory ran out. */
 bool request_digest(const struct request *request, struct digest *digest);
+
+enum {
+    DIGEST_MEMO_SLOTS = 8
+};
+
+/* Starts as {0}. It knows values by their address, so they must outlive it. */
+struct digest_memo {
+    const char *values[DIGEST_MEMO_SLOTS];
+    struct digest digests[DIGEST_MEMO_SLOTS];
+};
+
+/* The same digest, sooner for requests that share large constants. */
+bool request_digest_in_series(const struct request *request, struct digest_memo *memo,
+                              struct digest *digest);
+
 /* "saxpy", or "seed and 3 more", for messages. */
 const char *request_describe(const struct request *request, char *text, size_t size);
 

@@ -105,7 +105,7 @@ bool scalar_parse(gpurtc_type type, const char *word, uint64_t *bits)
 }
 
 /* A detector has thousands of numbers, and every warm start writes them: printf is too slow. */
-static char *write_digits(char *text, uint64_t value, unsigned base)
+static inline char *write_digits(char *text, uint64_t value, unsigned base)
 {
     char digits[20];
     size_t count = 0;

@@ -158,6 +158,7 @@ static gpurtc_status launch(gpurtc_device *device, struct function *function,
     return visit_end(&visit, error);
 }
 
+/* CUDA copies the code. HIP does not say that it does. */
 #define DRIVER_RUNTIME(which)                                                                 \
     {                                                                                         \
         .backend = (which), .memory = &driver_memory, .streams = &driver_streams,             \
@@ -165,7 +166,7 @@ static gpurtc_status launch(gpurtc_device *device, struct function *function,
         .module_function = module_function, .module_variable = module_variable,               \
         .function_native = function_native, .function_allow_shared = function_allow_shared,   \
         .function_best_block = function_best_block, .function_occupancy = function_occupancy, \
-        .launch = launch,                                                                     \
+        .launch = launch, .borrows_code = (which) == GPURTC_BACKEND_HIP,                      \
     }
 
 const struct runtime cuda_runtime = DRIVER_RUNTIME(GPURTC_BACKEND_CUDA);

@@ -133,7 +133,8 @@ struct runtime {
     const struct memory_operations *memory;
     const struct stream_operations *streams;
 
-    /* The binary lasts until the module is unloaded. Unloading frees its functions. */
+    bool borrows_code; /* the binary's code must last until its module is unloaded */
+    /* Unloading frees its functions. */
     gpurtc_status (*module_load)(gpurtc_device *device, const struct binary *binary,
                                  struct module **module, gpurtc_error **error);
     void (*module_unload)(gpurtc_device *device, struct module *module);

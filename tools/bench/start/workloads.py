@@ -51,7 +51,7 @@ def algebra(seed: int, size: int, products: int) -> str:
         for (int k = 0; k < N * N; k++)
             a[k] = b[k] / (1 + b[0] * b[0]);
     }}
-    data[i] = sinf(a[0] + a[N * N - 1]);
+    data[i] = a[0] + a[N * N - 1];
 """
 
 
@@ -72,7 +72,7 @@ WORKLOADS = {
     "knobs": Workload(KNOBS, ["    data[i % n] = knob_0 + knob_1 + knob_2 + knob_3 + knob_4;\n"]),
     "sort": Workload(CUB, [sort(0)]),
     "sorts": Workload(CUB, [sort(seed) for seed in range(32)]),
-    "light": Workload("", [algebra(seed, 3, 3) for seed in range(100)]),
+    "light": Workload("", [algebra(seed, 3, 2) for seed in range(100)]),
     "heavy": Workload("", [algebra(seed, 5, 9) for seed in range(100)]),
 }
 
