@@ -33,7 +33,8 @@ foreach name, arguments : cache_scripts
   )
 endforeach
 
-foreach compiler : ['nvrtc', 'nvrtc12', 'hiprtc', 'rocm6']
+# tests/compiler builds the tracker with each hipRTC, which takes far longer.
+foreach compiler : ['nvrtc', 'nvrtc12']
   test(
     'cache-tracking-' + compiler,
     find_program('tracking.sh'),

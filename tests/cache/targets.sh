@@ -5,7 +5,7 @@ standin=$(dirname "$(realpath "$1")")
 # shellcheck source=tests/cache/common.sh
 source "$(dirname "$0")/common.sh"
 has_compiler NVRTC || skip "no NVRTC"
-export CUDA_VISIBLE_DEVICES=-1 HIP_VISIBLE_DEVICES=-1
+export CUDA_VISIBLE_DEVICES=-1 HIP_VISIBLE_DEVICES=-1 STANDIN_GPUS=none
 
 test_an_unknown_target_gets_the_valid_choices() {
     local target choice

@@ -1,6 +1,7 @@
 #!/bin/bash
-# The tracker compiles with no GPU, on each compiler. With the argument `every`, for every target
-# that the manual lists, which takes many minutes; otherwise for one of each compiler's.
+# The tracker is warmed with no GPU, for one of the compiler's targets or, in minutes, for many.
+# Usage: tracking.sh nvrtc|nvrtc12|hiprtc|rocm6 [every]
+# For example: meson test -C build cache-tracking-nvrtc --test-args every
 # shellcheck source=tests/cache/common.sh
 source "$(dirname "$0")/common.sh"
 
