@@ -69,6 +69,10 @@
 /* Every thread of the block must reach it. Orders the block's writes to both kinds of memory. */
 #define gpurtc_barrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
+/* For a loop's condition: keeps a wavefront's threads in the loop, and in step, until `more` is
+ * false for all of them. Where the hardware does that by itself, it is just `more`. */
+#define gpurtc_wavefront_continues(more) (more)
+
 /* On int32_t or uint32_t, in device or block memory. Each returns the value that it replaced. */
 #define gpurtc_atomic_add(address, value) atomic_add(address, value)
 #define gpurtc_atomic_min(address, value) atomic_min(address, value)
@@ -161,6 +165,12 @@
 #define gpurtc_block_count_in(dimension) GPURTC_COMPONENT(gridDim, dimension)
 
 #define gpurtc_barrier() __syncthreads()
+
+#ifdef GPURTC_CUDA
+#define gpurtc_wavefront_continues(more) (__any_sync(0xffffffffu, more) != 0)
+#else
+#define gpurtc_wavefront_continues(more) (more)
+#endif
 
 #define gpurtc_atomic_add(address, value) atomicAdd(address, value)
 #define gpurtc_atomic_min(address, value) atomicMin(address, value)

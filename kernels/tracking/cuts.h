@@ -27,10 +27,9 @@
 #define SEED_SIGMAS 4.0f
 #define SEED_SLACK 2.0f     /* on the gate, where the third hit may show less scattering */
 #define D0_SIGMAS 3.0f      /* in a pass's max_d0 */
-#define SEED_Z0_SIGMAS 3.0f /* in a pass's range of z0 */
-#define SEED_Z0_RANGE 0.84f /* the width of that Gaussian: sqrt(2 pi) / SEED_Z0_SIGMAS */
+#define SEED_Z0_SIGMAS 2.5f /* in a pass's range of z0 */
+#define SEED_Z0_RANGE 1.0f  /* the width of that Gaussian: sqrt(2 pi) / SEED_Z0_SIGMAS */
 #define MIN_D0_RANGE 0.01f
-#define MIN_COLUMNS_PER_SLICE 2u
 #define Q_OVER_PT_RANGE 10.0f
 #define PATH_SHARE 0.5f
 #define CURVATURE_SIGMAS 2.0f /* in a pass's range of curvature */
@@ -48,6 +47,7 @@
 #define EDGE_REACH 3.0f /* a crossing this near a layer's edge may fall either side */
 #define EDGE_SCORE -0.5f
 #define GATE_CHI2 30.0f
+#define MAX_CHANCE_HITS 1.5f /* expected within a gate */
 #define MAX_HOLES_IN_ROW 2u
 #define STOP_SCORE -3.0f /* a particle is absorbed, decays or is deflected out of reach */
 
@@ -75,11 +75,8 @@
 #define SEED_HIT_WORTH 7.0f
 #define MAX_LOST_HITS 3u
 
-/* ---- The fit's starting errors ---- */
+/* ---- The fit ---- */
 
-#define FIT_SIGMA_POSITION 10.0f
-#define FIT_SIGMA_ANGLE 0.1f
-#define FIT_SIGMA_Q_OVER_PT 1.0f
-#define FIT_MOMENTUM_SHARE 0.3f
+#define FIT_WIDENING 25.0f /* of its starting errors */
 
 #endif

@@ -67,15 +67,26 @@ GPURTC_FUNCTION uint32_t row_of(layer_pointer layer, float along)
     return (uint32_t)gpurtc_clamp(row, 0.0f, GRID_ROWS - 1.0f);
 }
 
-GPURTC_FUNCTION uint32_t row_of_hit(layer_pointer layer, struct tracking_hit hit)
+GPURTC_FUNCTION uint32_t stretch_of(layer_pointer layer, float along)
 {
-    return row_of(layer, along_of(layer, radius_of(hit.x, hit.y), hit.z));
+    return row_of(layer, along) / (GRID_ROWS / STRETCHES);
 }
 
-GPURTC_FUNCTION GPURTC_GLOBAL const struct tracking_route *
-route_in_row(GPURTC_GLOBAL const struct tracking_layer_index *index, uint32_t row)
+GPURTC_FUNCTION float along_of_hit(layer_pointer layer, struct tracking_hit hit)
 {
-    return &index->routes[row / (GRID_ROWS / ROUTE_ROWS)];
+    return along_of(layer, radius_of(hit.x, hit.y), hit.z);
+}
+
+/* Of free hits, per mm^2. */
+GPURTC_FUNCTION float density_at(GPURTC_GLOBAL const struct tracking_layer_index *index,
+                                 layer_pointer layer, float along)
+{
+    struct tracking_density density = index->densities[stretch_of(layer, along)];
+    float sum = density.parts[0];
+    GPURTC_UNROLL
+    for (int sector = 1; sector < GRID_SECTORS; sector++)
+        sum += density.parts[sector];
+    return sum;
 }
 
 /* Counted from three half-turns back, so that a window's edges need no sign; wrap before use. */
@@ -116,6 +127,7 @@ GPURTC_FUNCTION struct span free_hits_in(GPURTC_GLOBAL const struct tracking_lay
                                          const struct window *window, uint32_t column)
 {
     uint32_t cell = column % GRID_COLUMNS * GRID_ROWS;
+    cell += cell / SECTOR_CELLS;
     struct span span = {index->free_cell_start[cell + window->first_row],
                         index->free_cell_start[cell + window->last_row + 1]};
     return span;

@@ -11,7 +11,7 @@ struct follower {
     pass_pointer pass;
     struct tracking_seed seed;
     struct progress best;                /* the best place so far for the track to end */
-    float q_over_pt, q_over_pt_variance; /* there */
+    float q_over_pt, q_over_pt_variance; /* there, on the way out */
     gpurtc_helix at_turn;                /* at the seed's last hit, where the way back starts */
     float seed_variance;                 /* of q/pT there */
 };
@@ -114,6 +114,8 @@ GPURTC_FUNCTION void take_hits(const struct scene *scene, struct walker *walker,
 GPURTC_FUNCTION void mark_best(struct follower *follower)
 {
     follower->best = follower->walker.now;
+    if (follower->walker.direction < 0.0f)
+        return;
     follower->q_over_pt = follower->walker.state.helix.q_over_pt;
     follower->q_over_pt_variance =
         follower->walker.state.covariance[GPURTC_Q_OVER_PT][GPURTC_Q_OVER_PT];
@@ -125,7 +127,7 @@ GPURTC_FUNCTION bool walk(const struct scene *scene, struct follower *follower, 
     struct walker *walker = &follower->walker;
     const gpurtc_helix *helix = &walker->state.helix;
     bool is_outward = walker->direction > 0.0f;
-    struct navigator navigator = {0, 0, 0, 0};
+    struct navigator navigator = {0, 0, 0, 0, 0.0f};
     uint32_t holes_in_row = 0;
     for (uint32_t step = 0;; step++) {
         float curvature = gpurtc_curvature(helix, walker->bz);
@@ -141,7 +143,7 @@ GPURTC_FUNCTION bool walk(const struct scene *scene, struct follower *follower, 
                                   &crossing)) {
             return true;
         }
-        travel(scene->setup, &scene->event, &walker->state, crossing.arc, &walker->bz);
+        walker->bz = travel(scene->setup, &scene->event, &walker->state, crossing.arc);
         struct visit visit = begin_visit(scene, walker, crossing.layer);
         take_hits(scene, walker, &visit, given, step, hits);
 
@@ -231,6 +233,7 @@ follow_seeds(INPUT(struct tracking_setup) setup_in_memory, INPUT(struct tracking
         candidates[slot].bid = bid;
         candidates[slot].quality = result.score;
         candidates[slot].q_over_pt = follower.q_over_pt;
+        candidates[slot].q_over_pt_variance = follower.q_over_pt_variance;
         candidates[slot].hit_count = result.hit_count;
         candidates[slot].lost_hits = 0;
         candidates[slot].pass = pass;

@@ -1,4 +1,4 @@
-/* Sorts the hits into each layer's grid, and before each pass keeps only those still free.
+/* Sorts the hits into each layer's grid.
  *
  * The order of the hits within a cell, and of the layers in memory, depends on scheduling. Nothing
  * later does: every choice between hits breaks its ties by their index in the input. */
@@ -63,7 +63,7 @@ GPURTC_KERNEL void count_hits(INPUT(struct tracking_setup) setup_in_memory,
             gpurtc_atomic_max(&tally->counts.bad_hit, ~i);
 
         uint32_t column = unwrapped_column_of(gpurtc_atan2(hit.y, hit.x)) % GRID_COLUMNS;
-        uint32_t cell = column * GRID_ROWS + row_of_hit(layer, hit);
+        uint32_t cell = column * GRID_ROWS + row_of(layer, along_of_hit(layer, hit));
         places[i] = sorted * GRID_CELLS + cell;
         ranks[i] = gpurtc_atomic_add(&tally->cell_hits[sorted][cell], 1u);
         if (ranks[i] == MAX_HITS_IN_CELL)
@@ -117,94 +117,4 @@ GPURTC_KERNEL void place_hits(INPUT(struct tracking_event) event_in_memory, INPU
             leads[i / 32u] = none;
         }
     }
-}
-
-/* Over three rows, with one hit more so that an empty stretch does not look certain. */
-GPURTC_FUNCTION float log_density_of(layer_pointer layer, GPURTC_LOCAL const uint32_t *row_hits,
-                                     uint32_t row)
-{
-    uint32_t middle = row < 1u ? 1u : lesser(row, GRID_ROWS - 2u);
-    uint32_t hits = row_hits[middle - 1u] + row_hits[middle] + row_hits[middle + 1u] + 1u;
-    float along = layer->along_min + ((float)middle + 0.5f) / layer->rows_per_mm;
-    float circumference = 2.0f * GPURTC_PI * (layer->is_disc ? along : layer->position);
-    return gpurtc_log((float)hits * layer->rows_per_mm / (3.0f * circumference));
-}
-
-/* A hit's roles in a pass: it is free, and it can be the middle of a seed. */
-#define FREE 1u
-#define MIDDLE 2u
-
-GPURTC_FUNCTION uint32_t roles_of(GPURTC_GLOBAL const struct tracking_layer_index *index,
-                                  pass_pointer pass, uint32_t owner, uint32_t row)
-{
-    uint32_t seed_depths = (2u << pass->last_seed_layer) - (1u << pass->first_seed_layer);
-    bool is_middle = (route_in_row(index, row)->depths & seed_depths) != 0;
-    return owner != 0 ? 0u : is_middle ? FREE | MIDDLE : FREE;
-}
-
-/* One scan counts free hits in the low half of a word and middle hits in the high half. */
-GPURTC_FUNCTION uint64_t counted(uint32_t roles)
-{
-    return (uint64_t)(roles / MIDDLE) << 32 | (roles & FREE);
-}
-
-/* One block a layer. The free hits close up from the layer's first place, and `middles` lists the
- * places of those that start seeds. `ranks` is scratch. */
-GPURTC_KERNEL void
-keep_free_hits(INPUT(struct tracking_setup) setup_in_memory, INPUT(struct tracking_hit) sorted_hits,
-               INPUT(uint32_t) owners, GPURTC_GLOBAL struct tracking_layer_index *indices,
-               GPURTC_GLOBAL uint32_t *ranks, OUTPUT(struct tracking_tally) tally,
-               OUTPUT(struct tracking_hit) free_hits, OUTPUT(uint32_t) middles, uint32_t pass)
-{
-    GPURTC_SHARED uint64_t scratch[GPURTC_MAX_BLOCK_SIZE];
-    GPURTC_SHARED uint32_t row_hits[GRID_ROWS];
-    GPURTC_SHARED uint32_t first_middle;
-    setup_pointer setup = CHOOSE_SETUP(setup_in_memory);
-    layer_pointer layer = &setup->layers[gpurtc_block_index()];
-    GPURTC_GLOBAL struct tracking_layer_index *index = &indices[gpurtc_block_index()];
-    uint32_t first = index->first_hit;
-    uint32_t count = index->hit_count;
-    for (uint32_t row = gpurtc_thread_index(); row < GRID_ROWS; row += gpurtc_block_size())
-        row_hits[row] = 0;
-    gpurtc_barrier();
-
-    /* Neighbouring threads read neighbouring hits, and leave each one's roles in its rank. */
-    for (uint32_t i = first + gpurtc_thread_index(); i < first + count; i += gpurtc_block_size()) {
-        struct tracking_hit hit = sorted_hits[i];
-        uint32_t row = row_of_hit(layer, hit);
-        ranks[i] = roles_of(index, &setup->passes[pass], owners[hit.tag & HIT_MASK], row);
-        if (ranks[i] != 0)
-            gpurtc_atomic_add(&row_hits[row], 1u);
-    }
-    gpurtc_barrier();
-
-    struct span share = share_of(count);
-    uint64_t mine = 0;
-    for (uint32_t i = first + share.begin; i < first + share.end; i++)
-        mine += counted(ranks[i]);
-    uint64_t total;
-    uint64_t before = gpurtc_block_scan_u64(mine, scratch, &total);
-    if (gpurtc_thread_index() == 0)
-        first_middle = gpurtc_atomic_add(&tally->counts.middles[pass], (uint32_t)(total >> 32));
-    gpurtc_barrier();
-
-    for (uint32_t i = first + share.begin; i < first + share.end; i++) {
-        uint32_t roles = ranks[i];
-        uint32_t place = first + (uint32_t)before;
-        ranks[i] = place;
-        if (roles & FREE)
-            free_hits[place] = sorted_hits[i];
-        if (roles & MIDDLE)
-            middles[first_middle + (uint32_t)(before >> 32)] = place;
-        before += counted(roles);
-    }
-    gpurtc_barrier();
-
-    for (uint32_t cell = gpurtc_thread_index(); cell <= GRID_CELLS; cell += gpurtc_block_size()) {
-        uint32_t start = index->cell_start[cell];
-        index->free_cell_start[cell] =
-            start < count ? ranks[first + start] : first + (uint32_t)total;
-    }
-    for (uint32_t row = gpurtc_thread_index(); row < GRID_ROWS; row += gpurtc_block_size())
-        index->log_density[row] = log_density_of(layer, row_hits, row);
 }

@@ -8,6 +8,7 @@
 struct navigator {
     int32_t cylinder, disc;
     int32_t cylinder_step, disc_step;
+    float radius; /* that the helix is known to have reached */
 };
 
 struct crossing {
@@ -21,6 +22,7 @@ GPURTC_FUNCTION struct navigator navigator_from(setup_pointer setup, const gpurt
                                                 uint32_t layer, int32_t direction)
 {
     struct navigator navigator;
+    navigator.radius = radius_of(helix->x, helix->y);
     navigator.cylinder_step = direction;
     navigator.disc_step = helix->slope >= 0.0f ? direction : -direction;
     navigator.cylinder = (int32_t)layer + navigator.cylinder_step;
@@ -30,12 +32,27 @@ GPURTC_FUNCTION struct navigator navigator_from(setup_pointer setup, const gpurt
         for (uint32_t disc = setup->cylinder_count; disc < setup->layer_count; disc++)
             navigator.disc += setup->layers[disc].position < helix->z ? 1 : 0;
     } else {
-        float radius = radius_of(helix->x, helix->y);
         navigator.cylinder = direction < 0 ? -1 : 0;
         for (uint32_t cylinder = 0; cylinder < setup->cylinder_count; cylinder++)
-            navigator.cylinder += setup->layers[cylinder].position < radius ? 1 : 0;
+            navigator.cylinder += setup->layers[cylinder].position < navigator.radius ? 1 : 0;
     }
     return navigator;
+}
+
+GPURTC_FUNCTION bool is_cylinder(setup_pointer setup, int32_t layer)
+{
+    return layer >= 0 && layer < (int32_t)setup->cylinder_count;
+}
+
+GPURTC_FUNCTION bool is_disc(setup_pointer setup, int32_t layer)
+{
+    return layer >= (int32_t)setup->cylinder_count && layer < (int32_t)setup->layer_count;
+}
+
+/* True if `along` is already past the layer's end, going the way of `step`. */
+GPURTC_FUNCTION bool is_past(layer_pointer layer, float along, int32_t step)
+{
+    return step > 0 ? along > layer->along_max : along < layer->along_min;
 }
 
 /* Takes whichever of the two surfaces comes first. False if the helix reaches neither. */
@@ -43,13 +60,19 @@ GPURTC_FUNCTION bool next_surface(setup_pointer setup, struct navigator *navigat
                                   const gpurtc_helix *helix, float curvature,
                                   struct crossing *crossing)
 {
+    while (is_cylinder(setup, navigator->cylinder) &&
+           is_past(&setup->layers[navigator->cylinder], helix->z, navigator->disc_step))
+        navigator->cylinder += navigator->cylinder_step;
+    while (is_disc(setup, navigator->disc) &&
+           is_past(&setup->layers[navigator->disc], navigator->radius, navigator->cylinder_step))
+        navigator->disc += navigator->disc_step;
+
     float to_cylinder = GPURTC_NO_ARC;
     float to_disc = GPURTC_NO_ARC;
-    if (navigator->cylinder >= 0 && navigator->cylinder < (int32_t)setup->cylinder_count)
+    if (is_cylinder(setup, navigator->cylinder))
         to_cylinder =
             gpurtc_arc_to_cylinder(helix, curvature, setup->layers[navigator->cylinder].position);
-    if (navigator->disc >= (int32_t)setup->cylinder_count &&
-        navigator->disc < (int32_t)setup->layer_count)
+    if (is_disc(setup, navigator->disc))
         to_disc = gpurtc_arc_to_plane(helix, setup->layers[navigator->disc].position);
 
     if (fabsf(to_cylinder) < fabsf(to_disc)) {
@@ -83,6 +106,9 @@ GPURTC_FUNCTION bool next_crossing(setup_pointer setup,
             along = radius_of(there.x, there.y);
             reach = EDGE_REACH;
         }
+        navigator->radius = layer->is_disc ? along : layer->position;
+        if (navigator->radius > setup->outer_radius + EDGE_REACH)
+            return false;
         float margin = margin_of(layer, along);
         if (margin > -reach && indices[crossing->layer].hit_count != 0) {
             crossing->is_near_edge = margin < reach;

@@ -14,7 +14,8 @@ struct seeder {
     GPURTC_GLOBAL struct tracking_seed *seeds;
     GPURTC_GLOBAL uint32_t *seed_count;
     struct resolution largest_error;
-    uint32_t trials;
+    uint32_t slices;     /* threads that share the search around one middle hit */
+    int32_t trials_left; /* to this thread; negative once the event is too dense */
 
     uint32_t middle_place;
     struct tracking_hit middle;
@@ -49,12 +50,6 @@ GPURTC_FUNCTION struct resolution seeding_resolution(const struct seeder *seeder
         SEARCH_RESOLUTION_FACTOR * fmaxf(layer->resolution_rphi, seeder->largest_error.rphi),
         SEARCH_RESOLUTION_FACTOR * fmaxf(layer->resolution_along, seeder->largest_error.along)};
     return resolution;
-}
-
-GPURTC_FUNCTION float log_density_at(const struct seeder *seeder, uint32_t layer_index, float along)
-{
-    return seeder->indices[layer_index]
-        .log_density[row_of(&seeder->setup->layers[layer_index], along)];
 }
 
 /* True if a track of this pass can go through both hits. Fills in the pair's geometry. */
@@ -99,9 +94,10 @@ GPURTC_FUNCTION float quality_of_pair(const struct seeder *seeder, const struct 
         bend_lever * Q_OVER_PT_RANGE + (seeder->pass->max_d0 + MIN_D0_RANGE) * vertex_lever;
     float z_range = seeder->z0_reach * SEED_Z0_RANGE * vertex_lever;
     float rate = layer->is_disc ? fabsf(pair->helix.slope) + MIN_DEPTH_RATE : 1.0f;
-    return -gpurtc_log(offset_range * z_range / rate) -
-           0.5f * gpurtc_square(SEED_Z0_SIGMAS * pair->z0 / seeder->z0_reach) -
-           log_density_at(seeder, layer_index, along_of(layer, pair->inner_radius, pair->inner.z));
+    float density = density_at(&seeder->indices[layer_index], layer,
+                               along_of(layer, pair->inner_radius, pair->inner.z));
+    return -gpurtc_log(offset_range * z_range * density / rate) -
+           0.5f * gpurtc_square(SEED_Z0_SIGMAS * pair->z0 / seeder->z0_reach);
 }
 
 GPURTC_FUNCTION void complete_pair(const struct seeder *seeder, struct pair *pair)
@@ -154,60 +150,41 @@ GPURTC_FUNCTION struct window inner_window(const struct seeder *seeder, layer_po
     float turn =
         0.5f * seeder->max_curvature *
         (arc_over(seeder->radius, seeder->max_curvature) - arc_over(radius, seeder->max_curvature));
-    float shift = (seeder->pass->max_d0 + beam_offset) * (1.0f / radius - 1.0f / seeder->radius);
+    float lever = fabsf(1.0f / radius - 1.0f / seeder->radius);
+    float shift = seeder->pass->max_d0 * lever;
     return window_of(layer, gpurtc_atan2(seeder->middle.y, seeder->middle.x),
-                     fmaxf(turn + shift, 0.0f), low - slack, high + slack);
+                     radius_of(turn, shift) + beam_offset * lever, low - slack, high + slack);
 }
 
-/* One thread's way through its share of the inner hits. */
+/* One thread's way through its share of the inner hits: every `slices`-th of them, counted through
+ * all the columns of all the layers. */
 struct pair_cursor {
     uint64_t layers; /* still to come */
-    uint32_t slice;
     uint32_t layer;
-    struct window window;
-    uint32_t column, column_step; /* the next one */
+    struct window window; /* the columns still to come */
     struct span span;
-    uint32_t place_offset, place_step;
 };
 
-/* The slices share out a wide window by its columns, and a narrow one by the hits in each. */
-GPURTC_FUNCTION void enter_next_layer(const struct seeder *seeder, struct pair_cursor *cursor)
+/* False at the end, and on every call after that. */
+GPURTC_FUNCTION bool next_inner_hit(const struct seeder *seeder, struct pair_cursor *cursor,
+                                    uint32_t *place)
 {
-    cursor->layer = lowest_layer(cursor->layers);
-    cursor->layers &= cursor->layers - 1u;
-    cursor->window = inner_window(seeder, &seeder->setup->layers[cursor->layer]);
-    uint32_t columns = cursor->window.last_column - cursor->window.first_column + 1u;
-    uint32_t shift = 0;
-    while (2u << shift <= lesser(columns / MIN_COLUMNS_PER_SLICE, SEED_SLICES))
-        shift++;
-    cursor->column_step = 1u << shift;
-    cursor->column = cursor->window.first_column + (cursor->slice & (cursor->column_step - 1u));
-    cursor->place_step = SEED_SLICES >> shift;
-    cursor->place_offset = cursor->slice >> shift;
-}
-
-/* One flat loop, so that a wavefront's threads meet again with a pair each. */
-GPURTC_FUNCTION bool next_pair(struct seeder *seeder, struct pair_cursor *cursor, struct pair *pair)
-{
-    while (seeder->trials <= MAX_SEED_TRIALS) {
-        if (cursor->span.begin < cursor->span.end) {
-            pair->inner_place = cursor->span.begin;
-            cursor->span.begin += cursor->place_step;
-            seeder->trials++;
-            if (is_pair(seeder, pair))
-                return true;
-        } else if (cursor->column <= cursor->window.last_column) {
-            cursor->span =
-                free_hits_in(&seeder->indices[cursor->layer], &cursor->window, cursor->column);
-            cursor->span.begin += cursor->place_offset;
-            cursor->column += cursor->column_step;
-        } else if (cursor->layers != 0) {
-            enter_next_layer(seeder, cursor);
-        } else {
-            break;
+    while (cursor->span.begin >= cursor->span.end) {
+        if (cursor->window.first_column > cursor->window.last_column) {
+            if (cursor->layers == 0)
+                return false;
+            cursor->layer = lowest_layer(cursor->layers);
+            cursor->layers &= cursor->layers - 1u;
+            cursor->window = inner_window(seeder, &seeder->setup->layers[cursor->layer]);
         }
+        uint32_t to_skip = cursor->span.begin - cursor->span.end;
+        cursor->span = free_hits_in(&seeder->indices[cursor->layer], &cursor->window,
+                                    cursor->window.first_column++);
+        cursor->span.begin += to_skip;
     }
-    return false;
+    *place = cursor->span.begin;
+    cursor->span.begin += seeder->slices;
+    return true;
 }
 
 #endif

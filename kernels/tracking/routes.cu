@@ -61,15 +61,15 @@ GPURTC_KERNEL void map_routes(INPUT(struct tracking_setup) setup_in_memory,
                               INPUT(struct tracking_event) event,
                               GPURTC_GLOBAL struct tracking_layer_index *indices)
 {
-    GPURTC_SHARED struct tracking_route lines[ROUTE_ROWS * ROUTE_LINES];
+    GPURTC_SHARED struct tracking_route lines[STRETCHES * ROUTE_LINES];
     setup_pointer setup = CHOOSE_SETUP(setup_in_memory);
     uint32_t own = gpurtc_block_index();
     layer_pointer layer = &setup->layers[own];
-    for (uint32_t line = gpurtc_thread_index(); line < ROUTE_ROWS * ROUTE_LINES;
+    for (uint32_t line = gpurtc_thread_index(); line < STRETCHES * ROUTE_LINES;
          line += gpurtc_block_size()) {
         uint32_t edge = line / ROUTE_LINES + line % 2u;
         uint32_t origin = line % ROUTE_LINES / 2u;
-        float share = gpurtc_clamp((float)edge / ROUTE_ROWS, 1e-3f, 1.0f - 1e-3f);
+        float share = gpurtc_clamp((float)edge / STRETCHES, 1e-3f, 1.0f - 1e-3f);
         float along = layer->along_min + share * (layer->along_max - layer->along_min);
         float sigmas = ROUTE_Z0_SIGMAS * ((float)origin * (2.0f / (ROUTE_ORIGINS - 1)) - 1.0f);
         lines[line] = route_of_line(
@@ -78,7 +78,7 @@ GPURTC_KERNEL void map_routes(INPUT(struct tracking_setup) setup_in_memory,
     }
     gpurtc_barrier();
 
-    for (uint32_t row = gpurtc_thread_index(); row < ROUTE_ROWS; row += gpurtc_block_size()) {
+    for (uint32_t row = gpurtc_thread_index(); row < STRETCHES; row += gpurtc_block_size()) {
         struct tracking_route route = {{0, 0}, {0, 0}, 0, 0};
         for (uint32_t line = row * ROUTE_LINES; line < (row + 1u) * ROUTE_LINES; line++) {
             route.depths |= lines[line].depths;

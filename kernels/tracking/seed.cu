@@ -72,7 +72,7 @@ GPURTC_FUNCTION void add_seed(struct seeder *seeder, uint32_t inner_place, uint3
         seeder->seeds[slot] = seed;
     }
     if (slot >= MAX_SEEDS)
-        seeder->trials = MAX_SEED_TRIALS + 1u;
+        seeder->trials_left = -1;
 }
 
 GPURTC_FUNCTION void seek_third_hits(struct seeder *seeder, const struct pair *pair, uint32_t outer)
@@ -91,8 +91,8 @@ GPURTC_FUNCTION void seek_third_hits(struct seeder *seeder, const struct pair *p
     gpurtc_errors third = errors_on(layer, heading, helix.slope, seeding_resolution(seeder, layer));
     struct spread spread = spread_at(seeder, pair, arc, third);
     float area = sqrtf(spread.offset * spread.z) / fabsf(depth_rate(layer, heading, helix.slope));
-    float allowance = pair->quality - seeder->pass->min_seed_quality -
-                      gpurtc_log(2.0f * GPURTC_PI * area) - log_density_at(seeder, outer, along);
+    float chance = 2.0f * GPURTC_PI * area * density_at(&seeder->indices[outer], layer, along);
+    float allowance = pair->quality - seeder->pass->min_seed_quality - gpurtc_log(chance);
     bool is_displaced = seeder->pass->max_d0 > MAX_CONSTRAINED_D0;
     float gate =
         fminf(2.0f * allowance + (is_displaced ? SEED_SLACK : 0.0f), SEED_SIGMAS * SEED_SIGMAS);
@@ -102,7 +102,7 @@ GPURTC_FUNCTION void seek_third_hits(struct seeder *seeder, const struct pair *p
         window_around(layer, &helix, heading, sqrtf(gate * spread.offset), sqrtf(gate * spread.z));
     for (uint32_t column = window.first_column; column <= window.last_column; column++) {
         struct span span = free_hits_in(&seeder->indices[outer], &window, column);
-        seeder->trials += span.end - span.begin;
+        seeder->trials_left -= (int32_t)(span.end - span.begin);
         for (uint32_t place = span.begin; place < span.end; place++) {
             float ahead;
             gpurtc_residual miss =
@@ -127,13 +127,20 @@ GPURTC_FUNCTION void seed_around(struct seeder *seeder, uint32_t slice)
     seeder->max_curvature = -GPURTC_BEND * fmaxf(fabsf(seeder->bz), MIN_FIELD) / pass->min_pt;
     seeder->z0_reach = pass->z0_sigmas * seeder->event.beam_sigma_z + MIN_Z0_REACH;
 
-    uint32_t layer = middle.tag >> TAG_SHIFT;
+    layer_pointer layer = &seeder->setup->layers[middle.tag >> TAG_SHIFT];
     GPURTC_GLOBAL const struct tracking_route *route =
-        route_in_row(&seeder->indices[layer], row_of_hit(&seeder->setup->layers[layer], middle));
-    struct pair_cursor cursor = {
-        route->inner[pass->seed_gaps], slice, 0, {0, 0, 0, 0}, 1, 0, {0, 0}, 0, 0};
-    struct pair pair;
-    while (next_pair(seeder, &cursor, &pair)) {
+        &seeder->indices[middle.tag >> TAG_SHIFT]
+             .routes[stretch_of(layer, along_of_hit(layer, middle))];
+    struct pair_cursor cursor = {route->inner[pass->seed_gaps], 0, {1, 0, 0, 0}, {slice, 0}};
+    for (;;) {
+        struct pair pair;
+        bool has_hit =
+            seeder->trials_left >= 0 && next_inner_hit(seeder, &cursor, &pair.inner_place);
+        seeder->trials_left -= has_hit ? 1 : 0;
+        if (!gpurtc_wavefront_continues(has_hit))
+            return;
+        if (!has_hit || !is_pair(seeder, &pair))
+            continue;
         complete_pair(seeder, &pair);
         /* A seed may skip a layer on one side of its middle hit, not on both. */
         uint32_t gaps_left = (route->inner[0] >> cursor.layer & 1u) != 0 ? pass->seed_gaps : 0u;
@@ -142,13 +149,13 @@ GPURTC_FUNCTION void seed_around(struct seeder *seeder, uint32_t slice)
     }
 }
 
-/* SEED_SLICES threads a middle hit. */
+/* `slices` threads a middle hit. */
 GPURTC_KERNEL void find_seeds(INPUT(struct tracking_setup) setup_in_memory,
                               INPUT(struct tracking_event) event,
                               INPUT(struct tracking_layer_index) indices,
                               INPUT(struct tracking_hit) free_hits, INPUT(uint32_t) middles,
                               GPURTC_GLOBAL struct tracking_tally *tally,
-                              OUTPUT(struct tracking_seed) seeds, uint32_t pass)
+                              OUTPUT(struct tracking_seed) seeds, uint32_t pass, uint32_t slices)
 {
     struct seeder seeder;
     seeder.setup = CHOOSE_SETUP(setup_in_memory);
@@ -157,19 +164,20 @@ GPURTC_KERNEL void find_seeds(INPUT(struct tracking_setup) setup_in_memory,
     seeder.indices = indices;
     seeder.hits = free_hits;
     seeder.seeds = seeds;
+    seeder.slices = slices;
     seeder.seed_count = &tally->counts.seeds[pass];
-    uint32_t tasks = tally->counts.middles[pass] * SEED_SLICES;
+    uint32_t tasks = tally->counts.middles[pass] * slices;
     for (uint32_t task = gpurtc_global_index(); task < tasks; task += gpurtc_global_size()) {
-        seeder.middle_place = middles[task / SEED_SLICES];
+        seeder.middle_place = middles[task / slices];
         seeder.middle = free_hits[seeder.middle_place];
         if (is_abandoned(&tally->counts))
             return;
         uint32_t layer = seeder.middle.tag >> TAG_SHIFT;
         seeder.largest_error.rphi = gpurtc_float_from_bits(tally->max_error_rphi[layer]);
         seeder.largest_error.along = gpurtc_float_from_bits(tally->max_error_along[layer]);
-        seeder.trials = 0;
-        seed_around(&seeder, task % SEED_SLICES);
-        if (seeder.trials > MAX_SEED_TRIALS)
+        seeder.trials_left = (int32_t)(MAX_SEED_TRIALS / slices);
+        seed_around(&seeder, task % slices);
+        if (seeder.trials_left < 0)
             gpurtc_atomic_max(&tally->counts.too_dense, seeder.setup->layers[layer].index + 1u);
     }
 }

@@ -11,7 +11,16 @@ GPURTC_FUNCTION uint32_t stored_candidates(GPURTC_GLOBAL const struct tracking_e
     return lesser(tally->counts.candidates[pass], event->candidate_capacity);
 }
 
-/* One thread a candidate. `owners` gets 1 + the slot of each hit's track. */
+/* The loops over hits run to the full length, unrolled, so that their loads overlap. */
+GPURTC_FUNCTION void read_hits(GPURTC_GLOBAL const struct tracking_candidate *candidate,
+                               uint32_t count, uint32_t *hits)
+{
+    GPURTC_UNROLL
+    for (uint32_t k = 0; k < MAX_TRACK_HITS; k++)
+        hits[k] = k < count ? candidate->hits[k] : 0u;
+}
+
+/* One thread a candidate. `owners` becomes 1 for the hits that tracks take. */
 GPURTC_KERNEL void award_hits(INPUT(struct tracking_event) event, INPUT(uint64_t) bids,
                               GPURTC_GLOBAL struct tracking_tally *tally,
                               OUTPUT(struct tracking_candidate) candidates,
@@ -25,23 +34,43 @@ GPURTC_KERNEL void award_hits(INPUT(struct tracking_event) event, INPUT(uint64_t
     for (uint32_t i = gpurtc_global_index(); i < count; i += gpurtc_global_size()) {
         GPURTC_GLOBAL struct tracking_candidate *candidate = &candidates[i];
         uint32_t hit_count = candidate->hit_count;
-        uint32_t won = 0;
-        for (uint32_t k = 0; k < hit_count; k++)
-            won += bids[candidate->hits[k] & HIT_MASK] == candidate->bid ? 1u : 0u;
-        if (hit_count == 0 || won < hit_count)
+        if (hit_count == 0)
             continue;
-        uint32_t slot = gpurtc_atomic_add(&tally->counts.tracks, 1u);
+        uint32_t hits[MAX_TRACK_HITS];
+        read_hits(candidate, hit_count, hits);
+        uint64_t bid = candidate->bid;
+        uint64_t outbid = 0;
+        GPURTC_UNROLL
+        for (uint32_t k = 0; k < MAX_TRACK_HITS; k++)
+            outbid |= bids[(k < hit_count ? hits[k] : hits[0]) & HIT_MASK] ^ bid;
+        if (outbid != 0)
+            continue;
+
         for (uint32_t k = 0; k < hit_count; k++)
-            owners[candidate->hits[k] & HIT_MASK] = slot + 1u;
+            owners[candidate->hits[k] & HIT_MASK] = 1;
+        uint32_t slot = gpurtc_atomic_add(&tally->counts.tracks, 1u);
         if (slot < event->track_capacity) {
             winners[slot].q_over_pt = candidate->q_over_pt;
+            winners[slot].q_over_pt_variance = candidate->q_over_pt_variance;
             winners[slot].hit_count = hit_count;
             winners[slot].pass = pass;
-            for (uint32_t k = 0; k < hit_count; k++)
-                winners[slot].hits[k] = candidate->hits[k] & HIT_MASK;
+            GPURTC_UNROLL
+            for (uint32_t k = 0; k < MAX_TRACK_HITS; k++)
+                winners[slot].hits[k] = k < hit_count ? hits[k] & HIT_MASK : NO_HIT;
         }
         candidate->hit_count = 0;
     }
+}
+
+/* A bit for each of the hits that a track owns. */
+GPURTC_FUNCTION uint32_t owned_among(GPURTC_GLOBAL const uint32_t *owners, const uint32_t *hits,
+                                     uint32_t count)
+{
+    uint32_t owned = 0;
+    GPURTC_UNROLL
+    for (uint32_t k = 0; k < MAX_TRACK_HITS; k++)
+        owned |= owners[hits[k] & HIT_MASK] << k;
+    return owned & ((1u << count) - 1u);
 }
 
 /* One thread a candidate. */
@@ -58,24 +87,32 @@ GPURTC_KERNEL void renew_bids(INPUT(struct tracking_setup) setup_in_memory,
         uint32_t hit_count = candidate->hit_count;
         if (hit_count == 0)
             continue;
+        uint32_t hits[MAX_TRACK_HITS];
+        read_hits(candidate, hit_count, hits);
+        uint32_t owned = owned_among(owners, hits, hit_count);
         float quality = candidate->quality;
+        GPURTC_UNROLL
+        for (uint32_t k = 0; k < MAX_TRACK_HITS; k++)
+            quality -= (owned >> k & 1u) != 0 ? worth_of(hits[k]) : 0.0f;
+        uint32_t lost = gpurtc_count_bits(owned);
+        candidate->lost_hits += lost;
+        if (quality < cuts->min_quality || hit_count - lost < cuts->min_layers ||
+            candidate->lost_hits > MAX_LOST_HITS) {
+            candidate->hit_count = 0;
+            continue;
+        }
+
+        uint64_t bid = bid_renewed(candidate->bid, pass, round, quality);
         uint32_t kept = 0;
         for (uint32_t k = 0; k < hit_count; k++) {
             uint32_t hit = candidate->hits[k];
-            if (owners[hit & HIT_MASK] == 0)
+            if ((owned >> k & 1u) == 0) {
                 candidate->hits[kept++] = hit;
-            else
-                quality -= worth_of(hit);
+                gpurtc_atomic_max64(&bids[hit & HIT_MASK], bid);
+            }
         }
-        uint32_t lost = candidate->lost_hits + hit_count - kept;
-        if (quality < cuts->min_quality || kept < cuts->min_layers || lost > MAX_LOST_HITS)
-            kept = 0;
-        uint64_t bid = bid_renewed(candidate->bid, pass, round, quality);
         candidate->bid = bid;
         candidate->quality = quality;
         candidate->hit_count = kept;
-        candidate->lost_hits = lost;
-        for (uint32_t k = 0; k < kept; k++)
-            gpurtc_atomic_max64(&bids[candidate->hits[k] & HIT_MASK], bid);
     }
 }

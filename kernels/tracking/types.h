@@ -11,13 +11,16 @@
 #define MAX_ROUNDS 8 /* of bidding in one pass */
 
 /* Each layer's hits are binned in columns of phi and rows along the layer. */
-#define GRID_COLUMNS 128
-#define GRID_ROWS 64
+#ifndef GRID_COLUMNS
+#define GRID_COLUMNS 64
+#define GRID_ROWS 128
+#endif
 #define GRID_CELLS (GRID_COLUMNS * GRID_ROWS)
-/* Routes are mapped for this many stretches of each layer. */
-#define ROUTE_ROWS 32
-/* Threads that share the search around one middle hit. */
-#define SEED_SLICES 8
+/* Free hits are listed in this many sectors of phi, side by side. */
+#define GRID_SECTORS 4
+#define SECTOR_CELLS (GRID_CELLS / GRID_SECTORS)
+/* Routes and densities are kept for this many stretches along each layer. */
+#define STRETCHES 32
 
 /* A hit's index takes the low bits of a word, and a layer or a score the top byte. */
 #define HIT_BITS 22
@@ -27,8 +30,8 @@
 
 /* An event past one of these limits is refused. */
 #define MAX_HITS_IN_CELL 1000u
-#define MAX_SEED_TRIALS 100000u /* by one thread */
-#define MAX_SEEDS 50000000u     /* in one pass */
+#define MAX_SEED_TRIALS 1600000u /* around one middle hit */
+#define MAX_SEEDS 50000000u      /* in one pass */
 
 struct tracking_layer {
     uint32_t is_disc;
@@ -53,7 +56,7 @@ struct tracking_pass {
 /* The detector as the kernels see it: cylinders in rising r, then discs in rising z. */
 struct tracking_setup {
     uint32_t layer_count, cylinder_count, field_count;
-    float particle_mass, energy_loss;
+    float outer_radius, particle_mass, energy_loss;
     uint32_t sorted_layer[MAX_LAYERS]; /* by the caller's index */
     struct tracking_layer layers[MAX_LAYERS];
     struct tracking_field_point field[MAX_FIELD_POINTS];
@@ -97,12 +100,17 @@ struct tracking_route {
     uint32_t unused;
 };
 
+/* Free hits per mm^2: the sum of each sector's part. */
+struct __attribute__((aligned(16))) tracking_density {
+    float parts[GRID_SECTORS];
+};
+
 struct tracking_layer_index {
     uint32_t first_hit, hit_count;
-    uint32_t cell_start[GRID_CELLS + 1];      /* among the layer's hits */
-    uint32_t free_cell_start[GRID_CELLS + 1]; /* among all the free hits */
-    float log_density[GRID_ROWS];             /* of free hits, per mm^2 */
-    struct tracking_route routes[ROUTE_ROWS];
+    uint32_t cell_start[GRID_CELLS + 1];                 /* among the layer's hits */
+    uint32_t free_cell_start[GRID_CELLS + GRID_SECTORS]; /* among all; each sector has an end too */
+    struct tracking_density densities[STRETCHES];
+    struct tracking_route routes[STRETCHES];
 };
 
 /* The part of an event's memory that starts at zero. */
@@ -125,10 +133,12 @@ struct tracking_seed {
 /* A candidate, and a track before its fit. */
 struct tracking_candidate {
     uint64_t bid;
-    float quality, q_over_pt;
-    uint32_t hit_count; /* 0 once it has won or lost */
-    uint32_t lost_hits, pass, unused;
-    uint32_t hits[MAX_TRACK_HITS]; /* index and score, in no order */
+    float quality;
+    float q_over_pt, q_over_pt_variance; /* at the outer end */
+    uint32_t hit_count;                  /* 0 once it has won or lost */
+    uint32_t lost_hits, pass;
+    uint32_t hits[MAX_TRACK_HITS]; /* in no order; a candidate's carry their worth, a track's end in
+                                      NO_HIT */
 };
 
 /* The layout of gpurtc_track. */

@@ -38,19 +38,19 @@ struct walker {
 struct visit {
     uint32_t layer;
     gpurtc_heading heading;
-    float log_density; /* of free hits, per mm^2 of residual */
+    float density; /* of free hits, per mm^2 of residual */
     uint32_t taken;
     float depths[MAX_HITS_IN_LAYER - 1u]; /* of the hits taken */
     bool may_hold_more;
 };
 
-/* Propagates, and allows for the part of the field that is not known. */
-GPURTC_FUNCTION void travel(setup_pointer setup, const struct tracking_event *event,
-                            gpurtc_kalman *state, float arc, float *bz)
+/* Propagates, allowing for the part of the field that is not known. Returns the field on the way.
+ */
+GPURTC_FUNCTION float travel(setup_pointer setup, const struct tracking_event *event,
+                             gpurtc_kalman *state, float arc)
 {
     struct field field = field_at(setup, event, state->helix.z + 0.5f * arc * state->helix.slope);
     gpurtc_kalman_propagate(state, field.bz, arc);
-    *bz = field.bz;
 
     float turn2 = gpurtc_square(GPURTC_BEND * field.uncertainty * state->helix.q_over_pt * arc);
     float tilt2 = turn2 * gpurtc_square(FIELD_TILT * state->helix.slope);
@@ -62,6 +62,7 @@ GPURTC_FUNCTION void travel(setup_pointer setup, const struct tracking_event *ev
     c[GPURTC_Z][GPURTC_Z] += tilt2 * lever * lever;
     c[GPURTC_SLOPE][GPURTC_Z] = c[GPURTC_Z][GPURTC_SLOPE] += tilt2 * lever;
     c[GPURTC_SLOPE][GPURTC_SLOPE] += tilt2;
+    return field.bz;
 }
 
 GPURTC_FUNCTION void cross_material(const struct scene *scene, struct walker *walker,
@@ -88,9 +89,9 @@ GPURTC_FUNCTION struct visit begin_visit(const struct scene *scene, const struct
     struct visit visit;
     visit.layer = layer_index;
     visit.heading = gpurtc_heading_of(helix);
-    uint32_t row = row_of(layer, along_of(layer, visit.heading.radius, helix->z));
-    visit.log_density = scene->indices[layer_index].log_density[row] -
-                        gpurtc_log(fabsf(depth_rate(layer, visit.heading, helix->slope)));
+    float along = along_of(layer, visit.heading.radius, helix->z);
+    visit.density = density_at(&scene->indices[layer_index], layer, along) /
+                    fabsf(depth_rate(layer, visit.heading, helix->slope));
     visit.taken = 0;
     GPURTC_UNROLL
     for (uint32_t i = 0; i < MAX_HITS_IN_LAYER - 1u; i++)
@@ -135,13 +136,6 @@ GPURTC_FUNCTION gpurtc_errors errors_ahead(const gpurtc_kalman *state, gpurtc_er
     return errors;
 }
 
-/* The log of Student's density in two dimensions, with the errors scaled by `scale`. */
-GPURTC_FUNCTION float log_likelihood(float chi2, gpurtc_errors errors, float scale)
-{
-    return -(0.5f * TAIL_DEGREES + 1.0f) * gpurtc_log(1.0f + chi2 / (TAIL_DEGREES * scale)) -
-           0.5f * gpurtc_log(gpurtc_determinant(errors) * scale * scale) - LOG_TWO_PI;
-}
-
 struct match {
     struct tracking_hit hit; /* tagged NO_HIT if there is none */
     float arc, chi2;
@@ -165,10 +159,12 @@ GPURTC_FUNCTION struct match match_of(const struct scene *scene, const struct wa
     return match;
 }
 
-GPURTC_FUNCTION struct window search_window(const struct scene *scene, const struct walker *walker,
-                                            const struct visit *visit, float gate)
+/* Those of the layer's least precise hit, anywhere in its depth. */
+GPURTC_FUNCTION gpurtc_errors window_errors(const struct scene *scene, const struct walker *walker,
+                                            const struct visit *visit)
 {
     layer_pointer layer = &scene->setup->layers[visit->layer];
+    const gpurtc_kalman *state = &walker->state;
     struct resolution largest = {layer->resolution_rphi, layer->resolution_along};
     if (scene->event.has_errors) {
         largest.rphi =
@@ -176,19 +172,35 @@ GPURTC_FUNCTION struct window search_window(const struct scene *scene, const str
         largest.along = fmaxf(largest.along,
                               gpurtc_float_from_bits(scene->tally->max_error_along[visit->layer]));
     }
-    gpurtc_errors errors = gpurtc_kalman_errors(
-        &walker->state, search_errors(layer, visit, walker->state.helix.slope, largest));
-    return window_around(layer, &walker->state.helix, visit->heading, sqrtf(gate * errors.offset),
-                         sqrtf(gate * errors.z));
+    gpurtc_errors errors =
+        gpurtc_kalman_errors(state, search_errors(layer, visit, state->helix.slope, largest));
+    float arc2 = gpurtc_square(layer->half_thickness /
+                               depth_rate(layer, visit->heading, state->helix.slope));
+    errors.offset += arc2 * state->covariance[GPURTC_PHI][GPURTC_PHI];
+    errors.z += arc2 * state->covariance[GPURTC_SLOPE][GPURTC_SLOPE];
+    return errors;
+}
+
+/* The chi-square within which a hit is sought. It closes where chance would fill the window. */
+GPURTC_FUNCTION float gate_of(const struct walker *walker, const struct visit *visit,
+                              gpurtc_errors errors)
+{
+    float scale = walker->chi2 / walker->degrees;
+    float hits_per_chi2 = GPURTC_PI * sqrtf(errors.offset * errors.z) * visit->density;
+    return fminf(GATE_CHI2 * scale, MAX_CHANCE_HITS / hits_per_chi2);
 }
 
 /* The free hit that fits best among the modules that have not yet given one. */
 GPURTC_FUNCTION struct tracking_hit best_hit(const struct scene *scene, const struct walker *walker,
                                              struct visit *visit)
 {
+    const gpurtc_helix *helix = &walker->state.helix;
     layer_pointer layer = &scene->setup->layers[visit->layer];
-    float gate = GATE_CHI2 * walker->chi2 / walker->degrees;
-    struct window window = search_window(scene, walker, visit, gate);
+    float curvature = gpurtc_curvature(helix, walker->bz);
+    gpurtc_errors errors = window_errors(scene, walker, visit);
+    float gate = gate_of(walker, visit, errors);
+    struct window window = window_around(layer, helix, visit->heading, sqrtf(gate * errors.offset),
+                                         sqrtf(gate * errors.z));
     struct tracking_hit best = {0.0f, 0.0f, 0.0f, NO_HIT};
     float least = gate;
     uint32_t within_gate = 0;
@@ -196,8 +208,9 @@ GPURTC_FUNCTION struct tracking_hit best_hit(const struct scene *scene, const st
         struct span span = free_hits_in(&scene->indices[visit->layer], &window, column);
         for (uint32_t place = span.begin; place < span.end; place++) {
             struct tracking_hit hit = scene->hits[place];
-            float chi2 = match_of(scene, walker, visit, hit).chi2;
-            if (!(chi2 >= 0.0f && chi2 < gate) || !is_in_new_module(visit, depth_of(layer, hit)))
+            float arc;
+            float chi2 = gpurtc_chi2(residual_nearby(helix, curvature, hit, &arc), errors);
+            if (!(chi2 < gate) || !is_in_new_module(visit, depth_of(layer, hit)))
                 continue;
             within_gate++;
             if (chi2 < least || (chi2 == least && hit.tag < best.tag)) {
@@ -210,11 +223,14 @@ GPURTC_FUNCTION struct tracking_hit best_hit(const struct scene *scene, const st
     return best;
 }
 
+/* Student's density in two dimensions, with the errors scaled by `scale`, over the free hits'. */
 GPURTC_FUNCTION float score_of(const struct walker *walker, const struct visit *visit,
                                const struct match *match, float scale)
 {
     gpurtc_errors errors = errors_ahead(&walker->state, match->hit_errors, match->arc);
-    return log_likelihood(match->chi2, errors, scale) - visit->log_density +
+    float chance = 2.0f * GPURTC_PI * sqrtf(gpurtc_determinant(errors)) * scale * visit->density;
+    float tail = gpurtc_log(1.0f + fabsf(match->chi2) / (TAIL_DEGREES * scale));
+    return -(0.5f * TAIL_DEGREES + 1.0f) * tail - gpurtc_log(chance) +
            (visit->taken > 0 ? OVERLAP_SCORE : 0.0f);
 }
 

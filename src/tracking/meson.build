@@ -1,5 +1,5 @@
 tracking_kernels = []
-foreach stage : ['index', 'routes', 'seed', 'follow', 'select', 'fit']
+foreach stage : ['index', 'routes', 'free', 'seed', 'follow', 'select', 'fit']
   tracking_kernels += files('../../kernels/tracking' / stage + '.cu')
 endforeach
 

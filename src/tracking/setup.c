@@ -11,9 +11,10 @@
 /* The clearest tracks go first, so that the passes with wide windows meet few hits. */
 static const gpurtc_tracking_pass usual_passes[] = {
     /* pT, d0, z0, seed and track quality, seed layers, gaps, layers, holes */
-    {0.5f, 0.2f, 3.5f, -1, 25, 2, 2, 0, 6, 1}, {0.13f, 0.3f, 4, -1, 14, 2, 3, 0, 5, 2},
-    {0.1f, 1, 4, -1, 6, 2, 4, 1, 4, 2},        {0.1f, 150, 20, -3, 1, 2, 7, 0, 3, 2},
-    {0.1f, 1.5f, 4, -1, 1, 2, 3, 0, 3, 2},
+    {0.5f, 0.2f, 3, -1, 25, 2, 2, 0, 6, 1},
+    {0.13f, 0.3f, 3.5f, -1, 14, 2, 3, 0, 5, 2},
+    {0.1f, 1, 4, -1, 3, 2, 3, 1, 3, 2},
+    {0.1f, 150, 14, -3.7f, 1, 2, 6, 0, 3, 2},
 };
 
 /* Rounded, so that the cache key does not depend on the last bit of the host's logarithm. */
@@ -58,8 +59,11 @@ static void set_layers(const gpurtc_detector *detector, struct tracking_setup *s
         setup->layers[i] = convert_layer(&detector->layers[i], i);
     qsort(setup->layers, setup->layer_count, sizeof setup->layers[0], compare_layers);
     for (uint32_t i = 0; i < setup->layer_count; i++) {
-        setup->sorted_layer[setup->layers[i].index] = i;
-        setup->cylinder_count += !setup->layers[i].is_disc;
+        const struct tracking_layer *layer = &setup->layers[i];
+        setup->sorted_layer[layer->index] = i;
+        setup->cylinder_count += !layer->is_disc;
+        setup->outer_radius =
+            fmaxf(setup->outer_radius, layer->is_disc ? layer->along_max : layer->position);
     }
 }
 

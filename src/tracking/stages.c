@@ -2,7 +2,8 @@
 
 #include "lane.h"
 
-#define ROUNDS 4
+#define ROUNDS 3
+#define GPU_SLICES 16
 #define MAX_ARGUMENTS 12
 
 _Static_assert(ROUNDS <= MAX_ROUNDS && MAX_PASSES * MAX_ROUNDS < 256, "a bid's round is one byte");
@@ -10,13 +11,15 @@ _Static_assert(ROUNDS <= MAX_ROUNDS && MAX_PASSES * MAX_ROUNDS < 256, "a bid's r
 /* Arguments that are not arrays. */
 enum {
     PASS = ARRAY_COUNT,
-    ROUND
+    ROUND,
+    SLICES
 };
 
 /* How wide a launch is. The counts are on the device, so the kernels stride over what is there. */
 enum width {
     ONE_BLOCK,
     BLOCK_PER_LAYER,
+    BLOCK_PER_SECTOR,
     PER_HIT,
     SLICES_PER_MIDDLE,
     PER_CANDIDATE,
@@ -37,12 +40,12 @@ static const struct {
                            TRACK_OF_HIT}},
     [STAGE_MAP_ROUTES] = {"map_routes", BLOCK_PER_LAYER, {SETUP, EVENT, INDICES}},
     [STAGE_KEEP_FREE_HITS] = {"keep_free_hits",
-                              BLOCK_PER_LAYER,
+                              BLOCK_PER_SECTOR,
                               {SETUP, SORTED_HITS, OWNERS, INDICES, RANKS, TALLY, FREE_HITS,
                                MIDDLES, PASS}},
     [STAGE_FIND_SEEDS] = {"find_seeds",
                           SLICES_PER_MIDDLE,
-                          {SETUP, EVENT, INDICES, FREE_HITS, MIDDLES, TALLY, SEEDS, PASS}},
+                          {SETUP, EVENT, INDICES, FREE_HITS, MIDDLES, TALLY, SEEDS, PASS, SLICES}},
     [STAGE_FOLLOW_SEEDS] = {"follow_seeds",
                             PER_HIT,
                             {SETUP, EVENT, INPUT, INDICES, FREE_HITS, SEEDS, TALLY, CANDIDATES,
@@ -53,17 +56,23 @@ static const struct {
     [STAGE_RENEW_BIDS] = {"renew_bids",
                           PER_CANDIDATE,
                           {SETUP, EVENT, TALLY, OWNERS, CANDIDATES, BIDS, PASS, ROUND}},
-    [STAGE_MARK_LEADS] = {"mark_leads", PER_TRACK, {EVENT, TALLY, WINNERS, LEADS}},
+    [STAGE_MARK_LEADS] = {"mark_leads", PER_TRACK, {EVENT, TALLY, WINNERS, LEADS, RANKS}},
     [STAGE_NUMBER_TRACKS] = {"number_tracks", ONE_BLOCK, {EVENT, LEADS}},
     [STAGE_FIT_TRACKS] = {"fit_tracks",
                           PER_TRACK,
-                          {SETUP, EVENT, INPUT, TALLY, WINNERS, OWNERS, LEADS, TRACKS, TRACK_HITS,
+                          {SETUP, EVENT, INPUT, TALLY, WINNERS, RANKS, LEADS, TRACKS, TRACK_HITS,
                            TRACK_OF_HIT}},
 };
 
 const char *gpurtc_tracker_kernel_name(size_t index)
 {
     return index < STAGE_COUNT ? stages[index].name : NULL;
+}
+
+/* The threads that share one middle hit's search. A CPU gains nothing by splitting it. */
+static uint32_t slices_of(const gpurtc_lane *lane)
+{
+    return gpurtc_device_get_info(lane->tracker->device)->is_gpu ? GPU_SLICES : 1;
 }
 
 static gpurtc_launch launch_of(const gpurtc_lane *lane, enum width width)
@@ -77,11 +86,14 @@ static gpurtc_launch launch_of(const gpurtc_lane *lane, enum width width)
     case BLOCK_PER_LAYER:
         launch.grid[0] = lane->tracker->setup.layer_count;
         break;
+    case BLOCK_PER_SECTOR:
+        launch.grid[0] = lane->tracker->setup.layer_count * GRID_SECTORS;
+        break;
     case PER_HIT:
         launch.items[0] = capacity->hits;
         break;
     case SLICES_PER_MIDDLE:
-        launch.items[0] = (size_t)capacity->hits / 4 * SEED_SLICES;
+        launch.items[0] = (size_t)capacity->hits / 6 * slices_of(lane);
         break;
     case PER_CANDIDATE:
         launch.items[0] = capacity->candidates;
@@ -95,6 +107,7 @@ static gpurtc_launch launch_of(const gpurtc_lane *lane, enum width width)
 
 gpurtc_status stages_launch(gpurtc_lane *lane, struct step step, gpurtc_error **error)
 {
+    uint32_t numbers[] = {step.pass, step.round, slices_of(lane)};
     void *addresses[MAX_ARGUMENTS];
     gpurtc_argument arguments[MAX_ARGUMENTS];
     size_t count = 0;
@@ -104,8 +117,7 @@ gpurtc_status stages_launch(gpurtc_lane *lane, struct step step, gpurtc_error **
             addresses[count] = gpurtc_buffer_address(lane->memory.device[which]);
             arguments[count] = (gpurtc_argument)GPURTC_ARGUMENT(addresses[count]);
         } else {
-            arguments[count] =
-                (gpurtc_argument){which == PASS ? &step.pass : &step.round, sizeof(uint32_t)};
+            arguments[count] = (gpurtc_argument)GPURTC_ARGUMENT(numbers[which - PASS]);
         }
     }
     gpurtc_launch launch = launch_of(lane, stages[step.stage].width);

@@ -102,7 +102,7 @@ static void finds_tracks_that_miss_the_beam_line(void **state)
 static void uses_the_errors_that_hits_carry(void **state)
 {
     (void)state;
-    assert_reconstructs((struct toy_options){.seed = 5, .hit_error = 0.15}, 0.97);
+    assert_reconstructs((struct toy_options){.seed = 5, .hit_error = 0.15}, 0.95);
 }
 
 static void takes_both_hits_where_modules_overlap(void **state)

@@ -12,6 +12,7 @@ headers_bundle = custom_target(
 foreach name, sources : {
   'detector': ['test_detector.c', 'toy.c'],
   'headers': ['test_headers.c', headers_bundle],
+  'tracker': ['test_tracker.c', 'finding.c', 'lanes.c', 'toy.c'],
 }
   test(
     'tracking-' + name,

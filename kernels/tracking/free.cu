@@ -1,0 +1,130 @@
+/* Before each pass, lists the hits that no track owns yet, in the order of the grid. */
+#include <gpurtc/block.h>
+
+#include "detector.h"
+
+/* A hit's roles in a pass: it is free, and it can be the middle of a seed. */
+#define FREE 1u
+#define MIDDLE 2u
+
+/* One scan counts free hits in the low half of a word and middle hits in the high half. */
+GPURTC_FUNCTION uint64_t counted(uint32_t roles)
+{
+    return (uint64_t)(roles / MIDDLE) << 32 | (roles & FREE);
+}
+
+/* One block's part of the sorted hits. */
+struct sector {
+    layer_pointer layer;
+    GPURTC_GLOBAL struct tracking_layer_index *index;
+    uint32_t number;
+    struct span hits;
+};
+
+GPURTC_FUNCTION struct sector sector_of_block(setup_pointer setup,
+                                              GPURTC_GLOBAL struct tracking_layer_index *indices)
+{
+    struct sector sector;
+    sector.layer = &setup->layers[gpurtc_block_index() / GRID_SECTORS];
+    sector.index = &indices[gpurtc_block_index() / GRID_SECTORS];
+    sector.number = gpurtc_block_index() % GRID_SECTORS;
+    GPURTC_GLOBAL const uint32_t *starts = &sector.index->cell_start[sector.number * SECTOR_CELLS];
+    sector.hits.begin = sector.index->first_hit + starts[0];
+    sector.hits.end = sector.index->first_hit + starts[SECTOR_CELLS];
+    return sector;
+}
+
+/* Leaves each hit's roles in `ranks`, and counts the free ones in each stretch. */
+GPURTC_FUNCTION void assign_roles(const struct sector *sector, pass_pointer pass,
+                                  GPURTC_GLOBAL const struct tracking_hit *sorted_hits,
+                                  GPURTC_GLOBAL const uint32_t *owners,
+                                  GPURTC_GLOBAL uint32_t *ranks,
+                                  GPURTC_LOCAL uint32_t *stretch_hits)
+{
+    uint32_t seed_depths = (2u << pass->last_seed_layer) - (1u << pass->first_seed_layer);
+    for (uint32_t i = sector->hits.begin + gpurtc_thread_index(); i < sector->hits.end;
+         i += gpurtc_block_size()) {
+        struct tracking_hit hit = sorted_hits[i];
+        uint32_t stretch = stretch_of(sector->layer, along_of_hit(sector->layer, hit));
+        bool is_middle = (sector->index->routes[stretch].depths & seed_depths) != 0;
+        bool is_free = owners[hit.tag & HIT_MASK] == 0;
+        ranks[i] = !is_free ? 0u : is_middle ? FREE | MIDDLE : FREE;
+        if (is_free)
+            gpurtc_atomic_add(&stretch_hits[stretch], 1u);
+    }
+}
+
+/* A stretch counts with half of each neighbour, and with one hit more so that an empty one does not
+ * look certain. */
+GPURTC_FUNCTION void note_densities(const struct sector *sector,
+                                    GPURTC_LOCAL const uint32_t *stretch_hits)
+{
+    layer_pointer layer = sector->layer;
+    float length = (layer->along_max - layer->along_min) / STRETCHES;
+    for (uint32_t i = gpurtc_thread_index(); i < STRETCHES; i += gpurtc_block_size()) {
+        uint32_t beside =
+            stretch_hits[i > 0 ? i - 1u : i] + stretch_hits[lesser(i + 1u, STRETCHES - 1u)];
+        float hits = (float)stretch_hits[i] + 0.5f * (float)beside + 1.0f / GRID_SECTORS;
+        float radius =
+            layer->is_disc ? layer->along_min + ((float)i + 0.5f) * length : layer->position;
+        sector->index->densities[i].parts[sector->number] =
+            hits / (4.0f * GPURTC_PI * radius * length);
+    }
+}
+
+/* `ranks` holds the place that each hit has, or would have, among the free ones. */
+GPURTC_FUNCTION void note_cell_starts(const struct sector *sector,
+                                      GPURTC_GLOBAL const uint32_t *ranks, uint32_t free_count)
+{
+    GPURTC_GLOBAL struct tracking_layer_index *index = sector->index;
+    uint32_t first_cell = sector->number * SECTOR_CELLS;
+    for (uint32_t i = gpurtc_thread_index(); i <= SECTOR_CELLS; i += gpurtc_block_size()) {
+        uint32_t start = index->first_hit + index->cell_start[first_cell + i];
+        index->free_cell_start[first_cell + sector->number + i] =
+            start < sector->hits.end ? ranks[start] : sector->hits.begin + free_count;
+    }
+}
+
+/* One block a sector of each layer. The free hits close up from the sector's first place, and
+ * `middles` lists the places of those that start seeds. `ranks` is scratch. */
+GPURTC_KERNEL void
+keep_free_hits(INPUT(struct tracking_setup) setup_in_memory, INPUT(struct tracking_hit) sorted_hits,
+               INPUT(uint32_t) owners, GPURTC_GLOBAL struct tracking_layer_index *indices,
+               GPURTC_GLOBAL uint32_t *ranks, OUTPUT(struct tracking_tally) tally,
+               OUTPUT(struct tracking_hit) free_hits, OUTPUT(uint32_t) middles, uint32_t pass)
+{
+    GPURTC_SHARED uint64_t scratch[GPURTC_MAX_BLOCK_SIZE];
+    GPURTC_SHARED uint32_t stretch_hits[STRETCHES];
+    GPURTC_SHARED uint32_t first_middle;
+    setup_pointer setup = CHOOSE_SETUP(setup_in_memory);
+    struct sector sector = sector_of_block(setup, indices);
+    for (uint32_t i = gpurtc_thread_index(); i < STRETCHES; i += gpurtc_block_size())
+        stretch_hits[i] = 0;
+    gpurtc_barrier();
+    assign_roles(&sector, &setup->passes[pass], sorted_hits, owners, ranks, stretch_hits);
+    gpurtc_barrier();
+
+    struct span share = share_of(sector.hits.end - sector.hits.begin);
+    uint64_t mine = 0;
+    for (uint32_t i = share.begin; i < share.end; i++)
+        mine += counted(ranks[sector.hits.begin + i]);
+    uint64_t total;
+    uint64_t before = gpurtc_block_scan_u64(mine, scratch, &total);
+    if (gpurtc_thread_index() == 0)
+        first_middle = gpurtc_atomic_add(&tally->counts.middles[pass], (uint32_t)(total >> 32));
+    gpurtc_barrier();
+
+    for (uint32_t i = sector.hits.begin + share.begin; i < sector.hits.begin + share.end; i++) {
+        uint32_t roles = ranks[i];
+        uint32_t place = sector.hits.begin + (uint32_t)before;
+        ranks[i] = place;
+        if (roles & FREE)
+            free_hits[place] = sorted_hits[i];
+        if (roles & MIDDLE)
+            middles[first_middle + (uint32_t)(before >> 32)] = place;
+        before += counted(roles);
+    }
+    gpurtc_barrier();
+    note_cell_starts(&sector, ranks, (uint32_t)total);
+    note_densities(&sector, stretch_hits);
+}
