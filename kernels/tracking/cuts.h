@@ -7,7 +7,7 @@
 
 #define MAX_LENGTH 1e5f
 #define MAX_DISTANCE_FROM_LAYER 50.0f
-#define MAX_WINDOW_PHI 1.0f
+#define MAX_WINDOW_PHI 0.6f
 #define MAX_STEP_TURN 1.6f   /* radians, from one layer to the next */
 #define MIN_DEPTH_RATE 0.05f /* grazing tracks are treated as this steep */
 #define MIN_FIELD 0.05f      /* tesla */
@@ -21,7 +21,7 @@
 
 /* ---- Seeds ---- */
 
-#define ROUTE_Z0_SIGMAS 2.0f
+#define ROUTE_Z0_SIGMAS 1.5f
 #define MIN_Z0_REACH 5.0f
 #define MIN_SEED_STEP 1.0f /* in radius, between a seed's hits */
 #define SEED_SIGMAS 4.0f
@@ -67,8 +67,8 @@
 #define SCORE_OF_DIRECTION -6.2f /* flat in phi, in 8 units of eta and in 10/GeV of q/pT */
 #define DISPLACED_SCORE -3.0f    /* born off the beam line, before the first layer crossed */
 #define SECONDARY_SCORE -3.5f    /* born between the layers */
-#define DISPLACED_D0 0.5f        /* their d0 falls as 1 / (|d0| + this) */
-#define DISPLACED_Z0 20.0f       /* how much further than the beam spot their z0 spreads */
+#define DISPLACED_D0 2.0f        /* their d0 falls as 1 / (|d0| + this) */
+#define DISPLACED_Z0 100.0f       /* how much further than the beam spot their z0 spreads */
 
 /* ---- Shared hits ---- */
 
