@@ -1,5 +1,5 @@
-#include "request/request.h"
 #include "request/scalar.h"
+#include "request/request.h"
 #include "support/support.h"
 
 #include <string.h>

@@ -37,7 +37,7 @@ def algebra(seed: int, size: int, products: int) -> str:
     float a[N * N], b[N * N];
 #pragma unroll
     for (int k = 0; k < N * N; k++)
-        a[k] = data[(i + k) % n];
+        a[k] = data[min(i + k, n - 1)];
 #pragma unroll
     for (int step = 0; step < {products}; step++) {{
 #pragma unroll
@@ -49,7 +49,7 @@ def algebra(seed: int, size: int, products: int) -> str:
         }}
 #pragma unroll
         for (int k = 0; k < N * N; k++)
-            a[k] = b[k] / (1 + b[0] * b[0]);
+            a[k] = b[k] * a[k];
     }}
     data[i] = a[0] + a[N * N - 1];
 """
@@ -72,8 +72,8 @@ WORKLOADS = {
     "knobs": Workload(KNOBS, ["    data[i % n] = knob_0 + knob_1 + knob_2 + knob_3 + knob_4;\n"]),
     "sort": Workload(CUB, [sort(0)]),
     "sorts": Workload(CUB, [sort(seed) for seed in range(32)]),
-    "light": Workload("", [algebra(seed, 3, 2) for seed in range(100)]),
-    "heavy": Workload("", [algebra(seed, 5, 9) for seed in range(100)]),
+    "light": Workload("", [algebra(seed, 4, 3) for seed in range(100)]),
+    "heavy": Workload("", [algebra(seed, 5, 14) for seed in range(100)]),
 }
 
 if __name__ == "__main__":
