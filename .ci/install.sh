@@ -38,7 +38,7 @@ install_prefixes() {
 }
 
 install_python_linters() {
-    [ -n "$(git ls-files '*.py')" ] && [ ! -x "$deps/python/bin/mypy" ] || return 0
+    [ ! -x "$deps/python/bin/mypy" ] || return 0
     python3 -m venv "$deps/python" && "$deps/python/bin/pip" install --quiet ruff mypy
 }
 
