@@ -8,6 +8,8 @@
 #include "bundle/bounds.h"
 
 #include "base/file.h"
+#include "bundle/dictionary.h"
+#include "bundle/lexer.h"
 #include "bundle/list.h"
 #include "target/target.h"
 
@@ -72,10 +74,12 @@ static gpurtc_status add_rows(struct table *table, struct bundle_bounds row, con
 
 static bool looks_like_row(struct table *table, const char *const *cells, size_t count)
 {
+    if (count < 2)
+        return false;
     uint32_t threads;
-    return count > 1 && (*cells[1] == '*' || !target_parse_list(cells[1], &table->targets, NULL) ||
-                         (count <= COLUMN_LIMIT &&
-                          parse_count(cells[count > 2 ? 2 : 1], THREAD_LIMIT, &threads)));
+    return *cells[1] == '*' || text_matches(view_of_text(cells[1]), "sm* SM* compute* gfx*") ||
+           !target_parse_list(cells[1], &table->targets, NULL) ||
+           (count <= COLUMN_LIMIT && parse_count(cells[count > 2 ? 2 : 1], THREAD_LIMIT, &threads));
 }
 
 static gpurtc_status read_row(struct table *table, char *line, gpurtc_error **error)

@@ -230,7 +230,8 @@ static void a_bad_row_is_placed(void **state)
     (void)state;
     static const char *const cases[][2] = {
         {"k sm_90\n", "too few"},    {"k sm_90 lots\n", "'lots'"}, {"k sm_90 2048\n", "1 to 1024"},
-        {"k sm_90 64 -1\n", "'-1'"}, {"k 64 2\n", "64"},           {"k hoper 64\n", "hoper"}};
+        {"k sm_90 64 -1\n", "'-1'"}, {"k 64 2\n", "64"},           {"k hoper 64\n", "hoper"},
+        {"k sm_x many\n", "'many'"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct arena arena = {0};
         struct bundle_bounds *rows;
