@@ -32,6 +32,7 @@ struct sweep {
     time_t now;
     struct bytes candidates;
     uint64_t usage;
+    bool is_thinned[UINT8_MAX + 1]; /* the subfolders that have lost entries */
     struct prune_report report;
     int failure;
 };
@@ -100,8 +101,7 @@ static void remove_candidate(struct sweep *sweep, const struct candidate *candid
         note_failure(sweep, failure);
         if (failure && failure != ENOENT)
             return;
-        *strrchr(path, '/') = '\0';
-        rmdir(path);
+        sweep->is_thinned[candidate->key.request.bytes[0]] = true;
     }
     sweep->usage -= usage_of(candidate->size);
     sweep->report.removed++;
@@ -126,6 +126,14 @@ static void remove_oldest(struct sweep *sweep)
     }
 }
 
+static void remove_empty_subfolders(const struct sweep *sweep)
+{
+    char path[PATH_MAX];
+    for (unsigned i = 0; i < COUNT_OF(sweep->is_thinned); i++)
+        if (sweep->is_thinned[i] && !FOLDER_PATH(sweep->folder, path, "entries/%02x", i))
+            rmdir(path);
+}
+
 static void run_sweep(struct sweep *sweep)
 {
     sweep->now = time(NULL);
@@ -136,6 +144,7 @@ static void run_sweep(struct sweep *sweep)
         note_failure(sweep, ENOMEM);
     else
         remove_oldest(sweep);
+    remove_empty_subfolders(sweep);
     if (!sweep->prune->is_dry_run)
         usage_correct(sweep->folder, before, sweep->usage);
     bytes_free(&sweep->candidates);

@@ -142,6 +142,9 @@ static void prune_goes_by_age_and_size_and_a_dry_run_changes_nothing(void **stat
     uint64_t size;
     assert_int_equal(count_files(here("cache/entries"), &size), 2);
     assert_int_equal(report.kept_size, size);
+    char emptied[32];
+    snprintf(emptied, sizeof emptied, "cache/entries/%02x", numbered_key(9).request.bytes[0]);
+    assert_int_equal(access(here(emptied), F_OK), -1);
     assert_true(has_numbered(store, 0) && has_numbered(store, 1));
     store_close(store);
 }

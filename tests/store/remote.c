@@ -244,6 +244,22 @@ static void a_silent_server_is_asked_once_and_then_left_alone(void **state)
     store_close(node);
 }
 
+static void a_server_that_always_answers_late_is_left_alone_too(void **state)
+{
+    (void)state;
+    put_from_a_node((struct store_options){0}, 1);
+    struct store *node =
+        open_node((struct store_options){.remote_timeout = 2000, .remote_pause = FOR_EVER});
+    assert_true(fetches_numbered(node, 1));
+    for (unsigned i = 0; i < 50 && warning_count() == 0; i++) {
+        server_do(&server, "CLIENT PAUSE 700");
+        assert_true(fetches_numbered(node, 1));
+    }
+    assert_contains(last_warning(), "too slowly");
+    assert_false(fetches_numbered(node, 1));
+    store_close(node);
+}
+
 static void a_server_that_comes_back_is_used_again(void **state)
 {
     (void)state;
@@ -357,6 +373,7 @@ int main(int count, char **arguments)
         SERVER_TEST(a_read_only_client_writes_nothing_and_entries_expire),
         SERVER_TEST(a_full_server_still_serves_what_it_has),
         SERVER_TEST(a_silent_server_is_asked_once_and_then_left_alone),
+        SERVER_TEST(a_server_that_always_answers_late_is_left_alone_too),
         SERVER_TEST(a_server_that_comes_back_is_used_again),
         SERVER_TEST(the_lease_of_a_stopped_client_or_of_nobody_lapses),
         SERVER_TEST(a_node_with_no_compiler_finds_every_toolchains_entry),

@@ -1,4 +1,5 @@
 /* 32 processes read, write, prune and clear one small cache while some are killed at random.
+ * Then one process compiles four times as many variants as its cache can hold.
  * Usage: test-store-soak [REQUESTS [SEED]] */
 #include "client.h"
 #include "support/support.h"
@@ -19,7 +20,8 @@ enum {
     ENTRY_BYTES = 4096,
     REQUESTS_PER_PRUNE = 30,
     REQUESTS_PER_CLEAR = 100,
-    REQUESTS_PER_KILL = 50
+    REQUESTS_PER_KILL = 50,
+    REQUESTS_PER_VARIANT = 10
 };
 
 static struct totals {
@@ -107,6 +109,28 @@ static void no_request_fails_and_no_code_is_wrong(void **state)
     assert_int_equal(report.damaged, 0);
 }
 
+static void add_size(void *total, const gpurtc_entry *entry)
+{
+    *(uint64_t *)total += entry->bytes > ENTRY_BYTES ? entry->bytes : ENTRY_BYTES;
+}
+
+static void a_kernel_in_use_outlasts_many_variants_under_a_limit(void **state)
+{
+    (void)state;
+    unsigned count = wanted_requests / REQUESTS_PER_VARIANT;
+    gpurtc_cache_desc cache = {sizeof cache, scratch_path("limited"), "", "",
+                               .max_bytes = count / 4 * ENTRY_BYTES};
+    assert_ok(gpurtc_cache_configure(&cache, &test_error));
+    for (unsigned i = 0; i < count; i++) {
+        assert_int_equal(request_variant(i), WAS_COMPILED);
+        assert_int_equal(request_variant(0), WAS_CACHED);
+        uint64_t size = 0;
+        assert_ok(gpurtc_cache_list(add_size, &size, &test_error));
+        assert_in_range(size, 1, cache.max_bytes);
+    }
+    assert_int_equal(request_variant(1), WAS_COMPILED);
+}
+
 int main(int count, char **arguments)
 {
     if (count > 1)
@@ -122,6 +146,9 @@ int main(int count, char **arguments)
     if (request_variant(0) == HAS_NO_COMPILER)
         return EXIT_SKIP;
     gpurtc_log_set_callback(count_warning, NULL);
-    const struct CMUnitTest tests[] = {cmocka_unit_test(no_request_fails_and_no_code_is_wrong)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(no_request_fails_and_no_code_is_wrong),
+        cmocka_unit_test(a_kernel_in_use_outlasts_many_variants_under_a_limit),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
