@@ -51,8 +51,8 @@ typedef struct gpurtc_field_point {
 /* One search for tracks among the hits that earlier passes left. */
 typedef struct gpurtc_tracking_pass {
     float min_pt;
-    float max_d0;      /* distance of closest approach to the beam line */
-    float z0_sigmas;   /* half-length of the region that tracks come from, in beam spot lengths */
+    float max_d0;    /* distance of closest approach to the beam line */
+    float z0_sigmas; /* half-length of the region that tracks come from, in beam spot lengths */
     /* The least log-likelihood ratio against a chance alignment of hits, for a seed and for a whole
      * track. Each step down in the first lets through up to e times as many false seeds. */
     float min_seed_quality, min_quality;

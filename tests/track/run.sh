@@ -52,10 +52,10 @@ test_hits_own_errors_reach_the_fit() {
     holds '.pulls.d0.width < 0.7'
 }
 
-test_a_detectors_name_stays_text_in_the_display() {
+test_a_renamed_detector_file_needs_no_compile_and_its_name_stays_text() {
     "$TEST_TRACK" detector trackml | jq '.name = "<a & b>"' >named.json
     track simulate -p 30
-    track run "$hits" -d named.json -o tracks.csv --plot event.svg
+    GPURTC_NO_COMPILE=1 track run "$hits" -d named.json -o tracks.csv --plot event.svg
     grep -qF '&#60;a &#38; b&#62;' event.svg || fail "the name is not escaped"
 }
 
