@@ -35,9 +35,15 @@ foreach name, arguments : {
     command: [gpurtc_embed, arguments, '--name', name, '-o', '@OUTDIR@', '--depfile', '@DEPFILE@'],
   )
 endforeach
+embed_gpu_test = executable(
+  'test-embed-gpu',
+  'test_gpu.c',
+  gpu_bundles,
+  dependencies: [gpurtc_dep, support_dep],
+)
 test(
   'embed on a GPU',
-  executable('test-embed-gpu', 'test_gpu.c', gpu_bundles, dependencies: [gpurtc_dep, support_dep]),
+  embed_gpu_test,
   env: test_environment,
   depends: gpurtc_worker,
   suite: 'gpu',

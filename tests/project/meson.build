@@ -45,5 +45,10 @@ example_kernels = custom_target(
   output: ['saxpy.gpurtc.c', 'saxpy.gpurtc.h'],
   command: [gpurtc_embed, '@INPUT@', '--name', 'saxpy', '-o', '@OUTDIR@'],
 )
-executable('saxpy', examples / 'saxpy/main.c', example_kernels, dependencies: gpurtc_dep)
+saxpy_example = executable(
+  'saxpy',
+  examples / 'saxpy/main.c',
+  example_kernels,
+  dependencies: gpurtc_dep,
+)
 executable('tracker', examples / 'tracker/main.c', dependencies: [gpurtc_dep, m])
