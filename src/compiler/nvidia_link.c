@@ -61,14 +61,18 @@ static void add_math_switches(struct job *job, struct strings *options)
     }
 }
 
-static struct strings linker_options(struct job *job, bool is_optimised)
+static struct strings linker_options(const struct nvjitlink_api *api, struct job *job,
+                                     bool is_optimised)
 {
     struct arena *arena = &job->arena;
     const struct target *target = &job->binary.target;
     struct strings options = {0};
     strings_add(arena, &options,
                 arena_format(arena, "-arch=sm_%u%.1s", target->number, &target->suffix));
-    strings_add(arena, &options, "-no-cache");
+    /* Its own cache would duplicate ours. */
+    unsigned major, minor;
+    if (!api->nvJitLinkVersion(&major, &minor) && VERSION_OF(major, minor) >= VERSION_OF(12, 5))
+        strings_add(arena, &options, "-no-cache");
     if (is_optimised) {
         strings_add(arena, &options, "-lto");
         add_math_switches(job, &options);
@@ -136,7 +140,7 @@ gpurtc_status nvidia_link(struct nvidia *nvidia, struct job *job, const struct p
                           size_t count, gpurtc_error **error)
 {
     const struct nvjitlink_api *api = &nvidia->linker;
-    struct strings options = linker_options(job, pieces->type == NVJITLINK_INPUT_LTOIR);
+    struct strings options = linker_options(api, job, pieces->type == NVJITLINK_INPUT_LTOIR);
     nvJitLinkHandle link = NULL;
     const char *failure = NULL;
     if (api->nvJitLinkCreate(&link, (uint32_t)options.count, options.items))

@@ -20,7 +20,7 @@ static const struct {
     uint32_t since;
 } standing_options[] = {
     /* Else it looks on disk for a header that the bundle lacks, which no key covers. */
-    {"--no-source-include", VERSION_OF(12, 6)},
+    {"--no-source-include", VERSION_OF(11, 8)},
     /* Its own cache would duplicate ours, and starts the driver. */
     {"--no-cache", VERSION_OF(12, 9)},
 };
