@@ -22,11 +22,6 @@ static gpurtc_status open_hiprtc(void *state, const struct toolchain *toolchain,
     struct amd *amd = state;
     amd->name = toolchain->name;
     setenv("AMD_COMGR_CACHE", "0", 1);
-    /* These would add options that no key covers. */
-    unsetenv("HIPRTC_COMPILE_OPTIONS_APPEND");
-    unsetenv("HIPRTC_LINK_OPTIONS_APPEND");
-    unsetenv("CPATH");
-    unsetenv("CPLUS_INCLUDE_PATH");
     /* Opened first, it is the one that hipRTC gets when it asks the loader by name. */
     char path[PATH_MAX];
     amd->has_comgr =

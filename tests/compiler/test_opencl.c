@@ -5,6 +5,7 @@
 #include "compiler/spirv.h"
 #include "vendor/opencl.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static const struct opencl_device *first;
@@ -38,6 +39,14 @@ static void messages_name_the_original_file_and_line(void **state)
                           .math = GPURTC_MATH_STRICT,
                           .device = &device};
     assert_fails(trial_status(trial), GPURTC_ERROR_COMPILE, "inner.h:3:", "main.cu:3:");
+}
+
+/* main has set PoCL's variable. */
+static void options_from_the_vendors_variables_reach_no_compile(void **state)
+{
+    (void)state;
+    assert_ok(trial_status((struct trial){
+        .text = "#ifdef UNKEYED\n#error\n#endif\n__kernel void k() {}\n", .device = &device}));
 }
 
 /* Runs the kernel k(values) once. */
@@ -163,6 +172,7 @@ static void another_driver_is_another_toolchain(void **state)
 int main(void)
 {
     scratch_start();
+    setenv("POCL_EXTRA_BUILD_FLAGS", "-DUNKEYED", 1);
     size_t count;
     if (!GPURTC_WITH_OPENCL || opencl_devices(&first, &count, NULL))
         return EXIT_SKIP;
@@ -170,6 +180,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(parameters_have_their_names_kinds_and_sizes),
         cmocka_unit_test(messages_name_the_original_file_and_line),
+        cmocka_unit_test(options_from_the_vendors_variables_reach_no_compile),
         cmocka_unit_test(strict_code_rounds_the_product_and_fast_code_is_relaxed),
         cmocka_unit_test(a_spirv_module_runs_where_the_device_takes_it),
         cmocka_unit_test(spirv_that_is_cut_off_or_not_taken_is_refused),

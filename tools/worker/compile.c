@@ -105,8 +105,29 @@ static bool serve_one(struct session *session)
     return message.kind == MESSAGE_PING;
 }
 
+/* Each would give a compiler options or headers that no key covers. */
+static void drop_compiler_variables(void)
+{
+    static const char *const names[] = {
+        "AMD_COMGR_DRIVER_OPTIONS_APPEND",
+        "AMD_OCL_BUILD_OPTIONS",
+        "AMD_OCL_BUILD_OPTIONS_APPEND",
+        "AMD_OCL_LINK_OPTIONS",
+        "AMD_OCL_LINK_OPTIONS_APPEND",
+        "CPATH",
+        "CPLUS_INCLUDE_PATH",
+        "C_INCLUDE_PATH",
+        "HIPRTC_COMPILE_OPTIONS_APPEND",
+        "HIPRTC_LINK_OPTIONS_APPEND",
+        "POCL_EXTRA_BUILD_FLAGS",
+    };
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        unsetenv(names[i]);
+}
+
 int compile_serve(void)
 {
+    drop_compiler_variables();
     struct session session = {.parent = process_attach(remove_scratch)};
     if (!session.parent) {
         fputs("gpurtc-worker: libgpurtc starts this program itself\n", stderr);
