@@ -16,6 +16,7 @@ enum {
     DESCRIPTION_SIZE = 256,
     RETRY_MILLISECONDS = 20,
     POLLED_LIMIT = 512,
+    FRESH_WORKER_TRIES = 2,
     GREETING_MILLISECONDS = 10000
 };
 
@@ -32,6 +33,7 @@ struct compilation {
     uint64_t work; /* the same for compiles that can share a precompiled header */
     struct worker *worker;
     bool is_worker_fresh;
+    int fresh_losses;
     double deadline;
     enum stage stage;
     struct reply reply;  /* REPLIED; it points into the worker's last message */
@@ -133,8 +135,10 @@ static void take_message(struct compilation *compilation, const struct message *
 
 static void take_loss(struct compilation *compilation, enum process_event event)
 {
-    /* It may have exited as idle just then, or crashed on what earlier compiles left in it. */
-    if (!compilation->is_worker_fresh) {
+    /* A used worker may have exited as idle just then, or crashed on what earlier compiles left in
+     * it. Any may have been hit by a signal that a batch system sent to the whole job. */
+    compilation->fresh_losses += compilation->is_worker_fresh;
+    if (compilation->fresh_losses < FRESH_WORKER_TRIES) {
         worker_stop(compilation->worker);
         send_order(compilation);
         return;

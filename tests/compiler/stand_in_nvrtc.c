@@ -2,6 +2,7 @@
  * after the process that compiled it. BUILD makes copies differ. */
 #include "vendor/nvrtc.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -62,6 +63,9 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int count, const char *con
         fputs("last words\n", stderr);
         abort();
     }
+    const char *once = getenv("STAND_IN_SIGNAL_FILE");
+    if (once && unlink(once) == 0)
+        raise(SIGUSR1);
     while (strstr(program->source, "hang"))
         pause();
     if (strstr(program->source, "builtins"))

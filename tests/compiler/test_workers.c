@@ -138,6 +138,13 @@ static void a_worker_that_dies_after_earlier_work_is_replaced(void)
     assert_int_not_equal(compiled_by(&trial), worker);
 }
 
+static void a_signal_to_the_whole_job_fails_no_compile(void)
+{
+    setenv("STAND_IN_SIGNAL_FILE", scratch_write("signal", ""), 1);
+    assert_int_not_equal(compile_in_worker("one", NULL), getpid());
+    assert_int_equal(count_matches("signal"), 0);
+}
+
 static void missing_builtins_are_named_with_the_remedy(void)
 {
     assert_fails(trial_status((struct trial){.text = "builtins"}), GPURTC_ERROR_NO_COMPILER,
@@ -326,6 +333,7 @@ int main(int count, char **arguments)
         IN_CHILD(a_crash_is_an_error_and_the_next_compile_works),
         IN_CHILD(a_hang_is_an_error_and_the_next_compile_works),
         IN_CHILD(a_worker_that_dies_after_earlier_work_is_replaced),
+        IN_CHILD(a_signal_to_the_whole_job_fails_no_compile),
         IN_CHILD(missing_builtins_are_named_with_the_remedy),
         IN_CHILD(a_host_may_ignore_or_reap_children_and_close_its_streams),
         IN_CHILD(a_worker_keeps_none_of_the_hosts_descriptors),
