@@ -23,6 +23,13 @@ struct task {
     bool was_held; /* by another thread or process */
 };
 
+/* A search for a compiler that finds none is slow, so its outcome is kept too. */
+struct choice {
+    const struct request *request;
+    const struct toolchain *toolchain;
+    gpurtc_error *error;
+};
+
 struct run {
     const struct build *build;
     struct store *store;
@@ -31,6 +38,7 @@ struct run {
     struct task *tasks;
     struct compilation **running; /* NULL where a job has none */
     struct digest_memo memo;
+    struct choice last_choice;
     size_t count;
     size_t open;
     const struct build_job *failed; /* the first */
@@ -120,13 +128,19 @@ static void select_toolchain(struct run *run, size_t index)
 {
     struct build_job *job = &run->jobs[index];
     struct task *task = &run->tasks[index];
-    if (index && target_equal(&job[-1].request->target, &job->request->target) &&
-        job[-1].request->choice.mode == job->request->choice.mode)
-        task->toolchain = task[-1].toolchain;
-    if (!task->toolchain && find_toolchain(run->build, job->request, &task->toolchain, &job->error))
-        task->toolchain = NULL;
-    if (task->toolchain)
-        job->key.toolchain = task->toolchain->digest;
+    struct choice *last = &run->last_choice;
+    if (!last->request || !target_equal(&last->request->target, &job->request->target) ||
+        last->request->choice.mode != job->request->choice.mode) {
+        gpurtc_error_destroy(last->error);
+        *last = (struct choice){.request = job->request};
+        find_toolchain(run->build, job->request, &last->toolchain, &last->error);
+    }
+    if (last->error) {
+        error_copy(&job->error, last->error);
+        return;
+    }
+    task->toolchain = last->toolchain;
+    job->key.toolchain = task->toolchain->digest;
 }
 
 static bool is_stored(struct run *run, struct build_job *job)
@@ -324,6 +338,7 @@ gpurtc_status build_run(const struct build *build, struct build_job *jobs, size_
             error_set(&jobs[i].error, GPURTC_ERROR_MEMORY, "out of host memory");
         run.failed = jobs;
     }
+    gpurtc_error_destroy(run.last_choice.error);
     free(run.tasks);
     free(run.running);
     return run.failed ? error_copy(error, run.failed->error) : GPURTC_OK;
