@@ -46,6 +46,7 @@ static void family_free(struct family *family)
     gpurtc_device_destroy(family->device);
     pthread_cond_destroy(&family->changed);
     pthread_mutex_destroy(&family->lock);
+    pthread_mutex_destroy(&family->reporting);
     free(family);
 }
 
@@ -63,6 +64,7 @@ static struct family *family_create(gpurtc_device *device, const gpurtc_bundle *
     family->progress = desc->progress;
     family->progress_user = desc->progress_user;
     pthread_mutex_init(&family->lock, NULL);
+    pthread_mutex_init(&family->reporting, NULL);
     pthread_cond_init(&family->changed, NULL);
     return family;
 }

@@ -47,6 +47,7 @@ struct gpurtc_program {
     struct index kernels;         /* by name, as spelled by the caller */
     struct index specializations; /* by the constants, as given by the caller */
     const char *log;
+    size_t reported; /* the units that the progress callback has been told of */
 };
 
 struct family {
@@ -60,6 +61,7 @@ struct family {
     gpurtc_loading loading;
     gpurtc_progress_callback *progress;
     void *progress_user;
+    pthread_mutex_t reporting; /* for the callback and `reported`; taken before `lock` */
 
     pthread_mutex_t lock;
     pthread_cond_t changed; /* a unit stopped loading */

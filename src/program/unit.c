@@ -81,13 +81,35 @@ struct unit *program_ready_unit(const gpurtc_program *program, size_t index)
 
 /* ---- Loading. The lock is not held. ---- */
 
+/* Counts the whole program, as any thread may have loaded any of it. */
+static void report_progress(gpurtc_program *program)
+{
+    struct family *family = program->family;
+    if (!family->progress)
+        return;
+    size_t done = 0, total = 0;
+    pthread_mutex_lock(&family->reporting);
+    pthread_mutex_lock(&family->lock);
+    for (size_t i = 0; i < family->planner.piece_count; i++) {
+        if (family->planner.pieces[i].is_empty)
+            continue;
+        total++;
+        done += program->pieces[i] && program->pieces[i]->state == UNIT_READY;
+    }
+    pthread_mutex_unlock(&family->lock);
+    if (done > program->reported)
+        family->progress(family->progress_user, done, total);
+    program->reported = done;
+    pthread_mutex_unlock(&family->reporting);
+}
+
 /* The units that one thread has claimed. One that becomes ready is replaced by NULL. */
 struct batch {
+    gpurtc_program *program;
     struct family *family;
     struct unit **units;
     struct build_job *jobs;
     size_t count;
-    size_t done, total;    /* for the progress callback */
     gpurtc_error *refusal; /* the driver's first */
     bool may_be_stale;     /* it refused code from the cache */
 };
@@ -132,8 +154,7 @@ static void on_built(void *user, struct build_job *job)
         *unit = NULL;
         /* The next entry is then read into memory that is already mapped. */
         build_job_free(job);
-        if (family->progress)
-            family->progress(family->progress_user, ++batch->done, batch->total);
+        report_progress(batch->program);
         return;
     }
     batch->may_be_stale |= !job->was_compiled && status != GPURTC_ERROR_MEMORY;
@@ -188,10 +209,9 @@ static gpurtc_status load_batch(struct batch *batch, gpurtc_error **error)
 static bool claim_idle(struct batch *batch, const struct units *wanted)
 {
     bool is_awaited = false;
-    batch->count = batch->done = 0;
+    batch->count = 0;
     for (size_t i = 0; i < wanted->count; i++) {
         struct unit *unit = wanted->items[i];
-        batch->done += unit->state == UNIT_READY;
         is_awaited |= unit->state == UNIT_LOADING;
         if (unit->state == UNIT_IDLE) {
             unit->state = UNIT_LOADING;
@@ -202,13 +222,14 @@ static bool claim_idle(struct batch *batch, const struct units *wanted)
 }
 
 /* Called and left with the lock held, but gives it up while it loads or waits. */
-static gpurtc_status make_ready(struct family *family, const struct units *wanted,
+static gpurtc_status make_ready(gpurtc_program *program, const struct units *wanted,
                                 gpurtc_error **error)
 {
-    struct batch batch = {.family = family,
+    struct family *family = program->family;
+    struct batch batch = {.program = program,
+                          .family = family,
                           .units = calloc(wanted->count + 1, sizeof *batch.units),
-                          .jobs = calloc(wanted->count + 1, sizeof *batch.jobs),
-                          .total = wanted->count};
+                          .jobs = calloc(wanted->count + 1, sizeof *batch.jobs)};
     gpurtc_status status = batch.units && batch.jobs ? GPURTC_OK : FAIL_MEMORY(error);
     while (!status) {
         bool is_awaited = claim_idle(&batch, wanted);
@@ -245,8 +266,9 @@ gpurtc_status program_load_all(gpurtc_program *program, gpurtc_error **error)
         wanted.items[wanted.count++] = program->pieces[i];
     }
     if (!status)
-        status = make_ready(family, &wanted, error);
+        status = make_ready(program, &wanted, error);
     pthread_mutex_unlock(&family->lock);
+    report_progress(program);
     free(wanted.items);
     return status;
 }
@@ -259,7 +281,7 @@ gpurtc_status program_load_piece(gpurtc_program *program, size_t piece, struct u
     gpurtc_status status = bind_piece(program, piece, error);
     *unit = program->pieces[piece];
     if (!status)
-        status = make_ready(family, &(struct units){unit, 1}, error);
+        status = make_ready(program, &(struct units){unit, 1}, error);
     pthread_mutex_unlock(&family->lock);
     return status;
 }
@@ -337,7 +359,7 @@ gpurtc_status program_load_instance(gpurtc_program *program, uint32_t part, cons
     if (!status)
         status = check_not_split(program, *unit, error);
     if (!status)
-        status = make_ready(family, &(struct units){unit, 1}, error);
+        status = make_ready(program, &(struct units){unit, 1}, error);
     if (!status)
         status = add_late(program, *unit, error);
     pthread_mutex_unlock(&family->lock);

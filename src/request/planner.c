@@ -85,6 +85,9 @@ static gpurtc_status copy_bounds(struct planner *planner, const gpurtc_program_d
                         "max_threads if it has min_blocks",
                         i + 1);
         const char *name = request_normalize_name(&planner->arena, setting->kernel);
+        strings_add(&planner->arena, &planner->setting_names, name);
+        if (planner->arena.failed)
+            return FAIL_MEMORY(error);
         const struct bundle_kernel *kernel = planner_kernel(planner, name);
         if (!kernel && planner->bundle->is_reflected)
             return fail_no_kernel(planner, name, error);
@@ -182,7 +185,7 @@ static gpurtc_math kernel_math(const struct planner *planner, const gpurtc_progr
                                const struct bundle_kernel *kernel)
 {
     for (size_t i = desc->kernel_count; i-- > 0;)
-        if (desc->kernels[i].math && is_named(kernel, desc->kernels[i].kernel))
+        if (desc->kernels[i].math && is_named(kernel, planner->setting_names.items[i]))
             return desc->kernels[i].math;
     if (kernel->math && desc->math != GPURTC_MATH_STRICT)
         return kernel->math;

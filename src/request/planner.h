@@ -33,8 +33,9 @@ struct planner {
     const struct bundle *bundle;
     struct aim aim;
     gpurtc_mode mode;
-    const char **values;      /* each constant's initialiser, or NULL */
-    struct strings instances; /* the bundle's and the program's, normalised and sorted */
+    const char **values;          /* each constant's initialiser, or NULL */
+    struct strings instances;     /* the bundle's and the program's, normalised and sorted */
+    struct strings setting_names; /* of the descriptor's `kernels`, normalised */
     struct part *parts;
     size_t part_count;
     struct piece *pieces; /* one for each part, in order; then instances that are built alone */

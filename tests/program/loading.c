@@ -7,12 +7,15 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     KERNELS = 5,
-    THREADS = 16
+    THREADS = 16,
+    PATIENCE_SECONDS = 120
 };
 
 static const gpurtc_constant constants[] = {{"factor", GPURTC_TYPE_TEXT, "3", 1},
@@ -72,6 +75,60 @@ static void threads_share_one_asynchronous_load(void **state)
     gpurtc_program_destroy(program);
 }
 
+static void progress_counts_the_whole_program_whoever_loads_a_unit(void **state)
+{
+    (void)state;
+    atomic_size_t seen = 0;
+    gpurtc_program *program =
+        load(&portable_bundle,
+             DESC(.loading = GPURTC_LOAD_LAZY, .progress = count_progress, .progress_user = &seen));
+    kernel_of(program, "census");
+    assert_int_equal(seen, 1);
+    assert_ok(gpurtc_program_wait(program, &test_error));
+    assert_int_equal(seen, KERNELS);
+    gpurtc_program_destroy(program);
+}
+
+static void *ask_for_scaled(void *program)
+{
+    gpurtc_kernel *kernel = NULL;
+    gpurtc_program_kernel(program, "scaled", &kernel, NULL);
+    return kernel;
+}
+
+/* The worker never answers, and only `shifted` needs it. */
+static void check_hits_pass_a_stuck_compile(void)
+{
+    alarm(PATIENCE_SECONDS);
+    const gpurtc_constant others[] = {constants[0], {"shift", GPURTC_TYPE_TEXT, "6", 1}};
+    gpurtc_program *stuck =
+        load(&portable_bundle, GPURTC_DESC(gpurtc_program_desc, .constants = others,
+                                           .constant_count = 2, .loading = GPURTC_LOAD_ASYNC));
+    pthread_t threads[THREADS];
+    for (int i = 0; i < THREADS; i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, ask_for_scaled, stuck), 0);
+    for (int i = 0; i < THREADS; i++) {
+        void *kernel;
+        pthread_join(threads[i], &kernel);
+        assert_non_null(kernel);
+    }
+    gpurtc_program_destroy(load(&portable_bundle, DESC(.loading = GPURTC_LOAD_EAGER)));
+    assert_true(run_float(stuck, "scaled") == 6);
+    assert_int_equal(info_of(stuck).compiled, 0);
+    gpurtc_program_destroy(stuck);
+}
+
+static void a_hit_never_waits_behind_a_miss(void **state)
+{
+    (void)state;
+    gpurtc_program_destroy(load(&portable_bundle, DESC(.loading = GPURTC_LOAD_EAGER)));
+    const char *worker = scratch_write("silent-worker", "#!/bin/sh\nexec cat <&3 >/dev/null\n");
+    assert_int_equal(chmod(worker, 0700), 0);
+    char variable[1024];
+    snprintf(variable, sizeof variable, "GPURTC_WORKER=%s", worker);
+    assert_passes_in_new_process("stuck", variable);
+}
+
 static void a_second_load_compiles_nothing_and_reports_each_unit(void **state)
 {
     (void)state;
@@ -102,7 +159,7 @@ static void a_program_can_be_destroyed_while_it_is_still_compiling(void **state)
 
 static int32_t math_seen(gpurtc_math of_program, gpurtc_math of_kernel)
 {
-    const gpurtc_kernel_setting setting = {.kernel = "math_mode", .math = of_kernel};
+    const gpurtc_kernel_setting setting = {.kernel = " ::math_mode", .math = of_kernel};
     gpurtc_program *program =
         load(&portable_bundle, DESC(.loading = GPURTC_LOAD_LAZY, .math = of_program,
                                     .kernels = &setting, .kernel_count = 1));
@@ -193,11 +250,15 @@ int main(int argc, char **argv)
     fixture_start(argc, argv);
     if (argc > 2 && strcmp(argv[2], "strict") == 0)
         assert_int_equal(math_seen(GPURTC_MATH_FAST, GPURTC_MATH_FAST), GPURTC_MATH_STRICT);
+    else if (argc > 2 && strcmp(argv[2], "stuck") == 0)
+        check_hits_pass_a_stuck_compile();
     else if (argc > 2)
         check_nothing_compiles();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_lazy_program_builds_only_what_is_asked_for),
         cmocka_unit_test(threads_share_one_asynchronous_load),
+        cmocka_unit_test(progress_counts_the_whole_program_whoever_loads_a_unit),
+        cmocka_unit_test(a_hit_never_waits_behind_a_miss),
         cmocka_unit_test(a_second_load_compiles_nothing_and_reports_each_unit),
         cmocka_unit_test(a_program_can_be_destroyed_while_it_is_still_compiling),
         cmocka_unit_test(math_is_the_kernels_then_the_programs_unless_the_operator_forbids),
