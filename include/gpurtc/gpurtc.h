@@ -326,8 +326,8 @@ typedef enum gpurtc_loading {
     GPURTC_LOAD_ASYNC = 2  /* everything, in the background; asking for a kernel waits */
 } gpurtc_loading;
 
-/* Called as compile units become ready, from the thread that is loading. It must not use the
- * program. */
+/* Called as compile units become ready, from a thread that is loading, one call at a time. `done`
+ * only rises; each specialisation is counted on its own. It must not use the program. */
 typedef void gpurtc_progress_callback(void *user, size_t done, size_t total);
 
 typedef struct gpurtc_program_desc {
@@ -387,7 +387,8 @@ GPURTC_API gpurtc_status gpurtc_program_kernel(gpurtc_program *program, const ch
                                                gpurtc_kernel **kernel, gpurtc_error **error);
 
 /* Write or read a __device__ or __constant__ variable (CUDA and HIP), in the order of the default
- * stream. A write reaches every module of the program that holds the variable, later ones too. */
+ * stream. A write reaches every module that holds the variable, in the program and all its
+ * specialisations, later ones too. One where the variable is smaller takes what fits. */
 GPURTC_API gpurtc_status gpurtc_variable_write(gpurtc_program *program, const char *name,
                                                size_t offset, const void *host, size_t size,
                                                gpurtc_error **error);

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -51,8 +52,20 @@ int file_read(const char *path, size_t limit, struct bytes *out)
     return failure;
 }
 
+/* A write past the job's limit on file size raises SIGXFSZ, which would end the host. */
+static bool would_pass_size_limit(int descriptor, size_t more)
+{
+    struct rlimit limit;
+    struct stat status;
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY &&
+           fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) &&
+           (rlim_t)status.st_size + more > limit.rlim_cur;
+}
+
 int file_write_descriptor(int descriptor, struct view contents)
 {
+    if (would_pass_size_limit(descriptor, contents.size))
+        return EFBIG;
     const char *data = contents.data;
     for (size_t done = 0; done < contents.size;) {
         ssize_t wrote = write(descriptor, data + done, contents.size - done);

@@ -29,10 +29,16 @@ bool variable_is_vendors(const struct binary_variable *variable)
     return false;
 }
 
+/* A constant may set a variable's size, which then differs between specialisations. */
+enum fit {
+    FIT_OR_FAIL,
+    FIT_WHAT_CAN
+};
+
 /* Writes `from`, or else reads into `to`. */
 static gpurtc_status transfer(gpurtc_device *device, const struct unit *unit,
                               const struct binary_variable *variable, size_t offset,
-                              struct view from, void *to, gpurtc_error **error)
+                              struct view from, void *to, enum fit fit, gpurtc_error **error)
 {
     void *address;
     size_t size;
@@ -40,6 +46,10 @@ static gpurtc_status transfer(gpurtc_device *device, const struct unit *unit,
                                                             &address, &size, error);
     if (status)
         return status;
+    if (fit == FIT_WHAT_CAN && offset >= size)
+        return GPURTC_OK;
+    if (fit == FIT_WHAT_CAN && from.size > size - offset)
+        from.size = size - offset;
     if (offset > size || from.size > size - offset)
         return FAIL(error, GPURTC_ERROR_ARGUMENT,
                     "%zu bytes at offset %zu do not fit the variable %s, which has %zu", from.size,
@@ -64,7 +74,8 @@ static gpurtc_status replay(gpurtc_device *device, const struct unit *unit,
         size_t length = strnlen(marks + start, size - start);
         if (length)
             status = transfer(device, unit, variable, start,
-                              (struct view){shadow->value.data + start, length}, NULL, error);
+                              (struct view){shadow->value.data + start, length}, NULL, FIT_WHAT_CAN,
+                              error);
         start += length + 1;
     }
     return status;
@@ -166,11 +177,14 @@ gpurtc_status variable_write(gpurtc_program *program, const char *name, size_t o
     if (status)
         return status;
     pthread_mutex_lock(&family->lock);
+    status = transfer(family->device, holder, find_in(holder, name), offset, data, NULL,
+                      FIT_OR_FAIL, error);
     for (const struct unit *unit = family->units; unit && !status; unit = unit->next) {
         const struct binary_variable *variable =
-            unit->state == UNIT_READY ? find_in(unit, name) : NULL;
+            unit != holder && unit->state == UNIT_READY ? find_in(unit, name) : NULL;
         if (variable)
-            status = transfer(family->device, unit, variable, offset, data, NULL, error);
+            status =
+                transfer(family->device, unit, variable, offset, data, NULL, FIT_WHAT_CAN, error);
     }
     if (!status)
         status = remember(family, find_in(holder, name)->name, offset, data, error);
@@ -186,5 +200,5 @@ gpurtc_status variable_read(gpurtc_program *program, const char *name, size_t of
     if (status)
         return status;
     return transfer(program->family->device, holder, find_in(holder, name), offset,
-                    (struct view){NULL, size}, host, error);
+                    (struct view){NULL, size}, host, FIT_OR_FAIL, error);
 }

@@ -94,7 +94,7 @@ scenario_variables = {}
 if forward_runtimes.has_key('6')
   scenario_variables += {'TEST_HIP_RUNTIME': forward_runtimes['6'].full_path()}
 endif
-foreach name : built['cuda'] ? ['choice', 'targets'] : []
+foreach name : built['cuda'] ? ['choice', 'jobs', 'targets'] : []
   test(
     'runtime ' + name,
     executable(
