@@ -29,6 +29,14 @@
 #define GPURTC_DESC(type, ...) (&(const type){.size = sizeof(type), __VA_ARGS__})
 
 #ifdef __cplusplus
+/* A descriptor, or a struct to be filled, with its size set and all else zero. */
+template <typename Desc> inline Desc gpurtc_desc()
+{
+    Desc desc = Desc();
+    desc.size = sizeof desc;
+    return desc;
+}
+
 extern "C" {
 #endif
 
@@ -239,7 +247,7 @@ GPURTC_API void gpurtc_pinned_free(gpurtc_device *device, void *host);
  * `owner` NULL, and keep the bytes for as long as a program made from them lives. */
 typedef struct gpurtc_bundle {
     const void *data;
-    size_t size;
+    size_t size; /* of the data */
     void *owner;
 } gpurtc_bundle;
 
@@ -281,7 +289,7 @@ GPURTC_API gpurtc_status gpurtc_bundle_create(const gpurtc_source_desc *desc,
 /* Reads a .gpurtc file that gpurtc-embed wrote. */
 GPURTC_API gpurtc_status gpurtc_bundle_read(const char *path, gpurtc_bundle **bundle,
                                             gpurtc_error **error);
-/* For the two above. Programs made from the bundle keep what they need. */
+/* For the two above; it does nothing to others. Programs made from it keep what they need. */
 GPURTC_API void gpurtc_bundle_destroy(gpurtc_bundle *bundle);
 
 /* ---- Programs: a bundle compiled for a device ---- */
@@ -382,7 +390,7 @@ GPURTC_API gpurtc_status gpurtc_program_get_info(gpurtc_program *program, gpurtc
  * descriptor's instances are. */
 GPURTC_API const char *gpurtc_program_kernel_name(gpurtc_program *program, size_t index);
 /* A kernel by name ("saxpy", "ns::step") or name expression ("sort<float, 4>"), compiled now if
- * need be. It belongs to the program. */
+ * need be; one of several overloads by its mangled symbol. It belongs to the program. */
 GPURTC_API gpurtc_status gpurtc_program_kernel(gpurtc_program *program, const char *name,
                                                gpurtc_kernel **kernel, gpurtc_error **error);
 
@@ -410,10 +418,18 @@ typedef struct gpurtc_launch {
     bool cooperative; /* all blocks run at once, so the kernel may synchronise the grid */
 } gpurtc_launch;
 
-/* A launch over `items`, for C++, where GPURTC_DESC cannot be used. */
+/* A launch over `items`; and what `<<<blocks, threads>>>` becomes. */
 static inline gpurtc_launch gpurtc_launch_over(size_t items)
 {
     gpurtc_launch launch = {sizeof launch, {items, 0, 0}, {0, 0, 0}, {0, 0, 0}, 0, NULL, false};
+    return launch;
+}
+
+static inline gpurtc_launch gpurtc_launch_grid(uint32_t blocks, uint32_t threads)
+{
+    gpurtc_launch launch = gpurtc_launch_over(0);
+    launch.grid[0] = blocks;
+    launch.block[0] = threads;
     return launch;
 }
 

@@ -39,8 +39,10 @@ void *bytes_extend(struct bytes *bytes, size_t size)
 
 void bytes_append(struct bytes *bytes, const void *data, size_t size)
 {
-    void *place = bytes_extend(bytes, size);
-    if (place && size)
+    char *place = bytes_extend(bytes, size);
+    if (place && size == 1)
+        *place = *(const char *)data;
+    else if (place && size)
         memcpy(place, data, size);
 }
 

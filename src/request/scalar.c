@@ -104,7 +104,15 @@ bool scalar_parse(gpurtc_type type, const char *word, uint64_t *bits)
     return parse_integer(&scalars[type], word, bits);
 }
 
-/* A detector has thousands of numbers, and every warm start writes them: printf is too slow. */
+/* A detector has thousands of numbers, and every warm start writes them: printf is too slow,
+ * and so are calls to stpcpy. */
+static inline char *put(char *text, const char *piece)
+{
+    while (*piece)
+        *text++ = *piece++;
+    return text;
+}
+
 static inline char *write_digits(char *text, uint64_t value, unsigned base)
 {
     char digits[20];
@@ -121,19 +129,19 @@ static inline char *write_digits(char *text, uint64_t value, unsigned base)
 static char *write_integer(char *text, const struct scalar *scalar, uint64_t bits)
 {
     if (!scalar->is_signed || !(bits & sign_bit(scalar)))
-        return stpcpy(write_digits(text, bits, 10), scalar->suffix);
+        return put(write_digits(text, bits, 10), scalar->suffix);
     /* The least integer has no literal: its magnitude does not fit the type. */
     bool is_least = bits == sign_bit(scalar);
     uint64_t magnitude = (0 - bits) & all_bits(scalar);
-    text = write_digits(stpcpy(text, is_least ? "(-" : "-"), magnitude - is_least, 10);
-    return stpcpy(stpcpy(text, scalar->suffix), is_least ? "-1)" : "");
+    text = write_digits(put(text, is_least ? "(-" : "-"), magnitude - is_least, 10);
+    return put(put(text, scalar->suffix), is_least ? "-1)" : "");
 }
 
 /* Infinities and NaNs have no literal, and NVRTC lacks __builtin_huge_val and __builtin_nan. */
 static char *write_special(char *text, const struct scalar *scalar, uint64_t bits)
 {
-    text = stpcpy(stpcpy(stpcpy(text, "__builtin_bit_cast("), scalar->name), ",0x");
-    return stpcpy(write_digits(text, bits, 16), scalar->size == sizeof(float) ? "U)" : "UL)");
+    text = put(put(put(text, "__builtin_bit_cast("), scalar->name), ",0x");
+    return put(write_digits(text, bits, 16), scalar->size == sizeof(float) ? "U)" : "UL)");
 }
 
 /* A whole hexadecimal number times a power of two: exact, and with no decimal point. */
@@ -155,12 +163,17 @@ static char *write_floating(char *text, const struct scalar *scalar, uint64_t bi
         whole >>= zeros;
         power = (biased ? biased : 1) - infinite / 2 - (int)scalar->fraction_bits + zeros;
     }
-    text = stpcpy(write_digits(stpcpy(text, "0x"), whole, 16), power < 0 ? "p-" : "p");
-    return stpcpy(write_digits(text, (uint64_t)abs(power), 10), scalar->suffix);
+    text = put(write_digits(put(text, "0x"), whole, 16), power < 0 ? "p-" : "p");
+    return put(write_digits(text, (uint64_t)abs(power), 10), scalar->suffix);
 }
 
 void scalar_write(struct bytes *out, gpurtc_type type, uint64_t bits)
 {
+    /* Much of a large struct is unused. */
+    if (!bits) {
+        bytes_append(out, "0", 1);
+        return;
+    }
     const struct scalar *scalar = &scalars[type];
     char text[64];
     char *end = scalar->fraction_bits ? write_floating(text, scalar, bits)

@@ -21,6 +21,7 @@ static void edge_values_have_exact_literals(void **state)
     assert_written(GPURTC_TYPE_UINT64, "0xffffffffffffffff", "18446744073709551615UL");
     assert_written(GPURTC_TYPE_INT8, "-010", "-10");
     assert_written(GPURTC_TYPE_BOOL, "True", "1");
+    assert_written(GPURTC_TYPE_FLOAT, "0.0", "0");
     assert_written(GPURTC_TYPE_FLOAT, "-0.0f", "-0x0p0f");
     assert_written(GPURTC_TYPE_FLOAT, "1e-45", "0x1p-149f");
     assert_written(GPURTC_TYPE_DOUBLE, "1.5", "0x3p-1");

@@ -75,6 +75,8 @@ foreach setup : setups
       args: [setup['backend']] + groups_and_suites[0],
       env: test_environment + exact_heap + setup['variables'],
       suite: groups_and_suites[1] + (setup['is_real'] ? ['gpu'] : []),
+      # A GPU's free memory is everyone's, so another process would look like a leak.
+      is_parallel: part != 'cycles' or not setup['is_real'] or setup['backend'] == 'opencl',
       timeout: 300,
     )
   endforeach
