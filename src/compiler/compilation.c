@@ -17,6 +17,7 @@ enum {
     RETRY_MILLISECONDS = 20,
     POLLED_LIMIT = 512,
     FRESH_WORKER_TRIES = 2,
+    LONGEST_GAP_MILLISECONDS = 1000,
     GREETING_MILLISECONDS = 10000
 };
 
@@ -35,6 +36,7 @@ struct compilation {
     bool is_worker_fresh;
     int fresh_losses;
     double deadline;
+    double last_look;
     enum stage stage;
     struct reply reply;  /* REPLIED; it points into the worker's last message */
     gpurtc_error *error; /* FAILED, NO_WORKER */
@@ -69,7 +71,8 @@ static void send_order(struct compilation *compilation)
 {
     struct worker *worker = compilation->worker;
     long timeout = settings_get()->compile_timeout;
-    compilation->deadline = timeout ? clock_milliseconds() + 1e3 * (double)timeout : INFINITY;
+    compilation->last_look = clock_milliseconds();
+    compilation->deadline = timeout ? compilation->last_look + 1e3 * (double)timeout : INFINITY;
     compilation->is_worker_fresh = !worker->process;
     compilation->stage = STAGE_SENT;
     if (!worker->process && worker_start(worker, &compilation->error)) {
@@ -149,6 +152,17 @@ static void take_loss(struct compilation *compilation, enum process_event event)
     fail(compilation, event == PROCESS_GONE ? STAGE_FAILED : STAGE_NO_WORKER);
 }
 
+/* A long gap between two looks is taken for a suspension of the job, and does not count. */
+static bool has_time_left(struct compilation *compilation)
+{
+    double now = clock_milliseconds();
+    double gap = now - compilation->last_look;
+    if (gap > LONGEST_GAP_MILLISECONDS)
+        compilation->deadline += gap - LONGEST_GAP_MILLISECONDS;
+    compilation->last_look = now;
+    return now < compilation->deadline;
+}
+
 /* Does what can be done without waiting. True once it has ended. */
 static bool advance(struct compilation *compilation)
 {
@@ -159,7 +173,7 @@ static bool advance(struct compilation *compilation)
             take_message(compilation, &message);
         } else if (event != PROCESS_WAITING) {
             take_loss(compilation, event);
-        } else if (clock_milliseconds() < compilation->deadline) {
+        } else if (has_time_left(compilation)) {
             return false;
         } else {
             error_set(&compilation->error, GPURTC_ERROR_COMPILE, "%s was stopped after %ld s",

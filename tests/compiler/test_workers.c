@@ -125,6 +125,17 @@ static void a_hang_is_an_error_and_the_next_compile_works(void)
     compile_in_worker("fine", NULL);
 }
 
+static void time_spent_suspended_is_not_the_compilers(void)
+{
+    set_variable("GPURTC_COMPILE_TIMEOUT", "2");
+    struct trial trial = {.text = "hang"};
+    assert_ok(trial_prepare(&trial));
+    struct compilation *compilation = start(&trial);
+    usleep(2100000);
+    assert_int_equal(compilation_wait(&compilation, 1, 0), 1);
+    assert_fails(trial_finish(&trial, compilation), GPURTC_ERROR_COMPILE, "after 2 s");
+}
+
 static void a_worker_that_dies_after_earlier_work_is_replaced(void)
 {
     pid_t worker = compile_in_worker("one", NULL);
@@ -332,6 +343,7 @@ int main(int count, char **arguments)
         IN_CHILD(no_more_run_at_once_than_the_jobs_allow),
         IN_CHILD(a_crash_is_an_error_and_the_next_compile_works),
         IN_CHILD(a_hang_is_an_error_and_the_next_compile_works),
+        IN_CHILD(time_spent_suspended_is_not_the_compilers),
         IN_CHILD(a_worker_that_dies_after_earlier_work_is_replaced),
         IN_CHILD(a_signal_to_the_whole_job_fails_no_compile),
         IN_CHILD(missing_builtins_are_named_with_the_remedy),

@@ -196,6 +196,46 @@ static void a_variable_may_differ_in_size_between_specialisations(void **state)
     gpurtc_program_destroy(program);
 }
 
+static void find_instance(void)
+{
+    gpurtc_program *program =
+        load("template <class T, int n> __global__ void k(T *at) { *at = n; }\n", GPURTC_LOAD_LAZY);
+    gpurtc_kernel *kernel = NULL;
+    gpurtc_kernel_info info = {.size = sizeof info};
+    assert_ok(gpurtc_program_kernel(program, "k<float, 2>", &kernel, &test_error));
+    assert_ok(gpurtc_kernel_get_info(kernel, &info, &test_error));
+    assert_string_equal(info.symbol, "_Z1kIfLi2EEvPT_");
+    gpurtc_program_destroy(program);
+}
+
+static void a_second_process_finds_an_instance_with_its_symbol(void **state)
+{
+    (void)state;
+    need_nvrtc13();
+    in_another_process(find_instance);
+    setenv("GPURTC_NO_COMPILE", "1", 1);
+    find_instance();
+}
+
+static void the_shared_memory_limit_only_rises(void **state)
+{
+    (void)state;
+    need_nvrtc13();
+    gpurtc_program *program =
+        load("__device__ int at;\n__global__ void k() {\n"
+             "__shared__ volatile int fixed[256]; fixed[at] = 1; at = fixed[threadIdx.x]; }\n",
+             GPURTC_LOAD_EAGER);
+    gpurtc_kernel *kernel = NULL;
+    assert_ok(gpurtc_program_kernel(program, "k", &kernel, &test_error));
+    const size_t sizes[] = {48 << 10, 64 << 10, 4, 64 << 10};
+    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++)
+        assert_ok(gpurtc_kernel_launch(
+            kernel, GPURTC_DESC(gpurtc_launch, .grid = {1}, .shared_bytes = sizes[i]), NULL, 0,
+            &test_error));
+    assert_int_equal(standin()->shared_limit_changes, 2);
+    gpurtc_program_destroy(program);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -205,6 +245,8 @@ int main(void)
         cmocka_unit_test(cached_code_that_the_driver_refuses_is_compiled_again),
         cmocka_unit_test(an_entry_past_the_limit_on_file_size_is_only_a_warning),
         cmocka_unit_test(a_variable_may_differ_in_size_between_specialisations),
+        cmocka_unit_test(a_second_process_finds_an_instance_with_its_symbol),
+        cmocka_unit_test(the_shared_memory_limit_only_rises),
     };
     return scenarios_run(tests, sizeof tests / sizeof *tests);
 }
