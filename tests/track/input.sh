@@ -66,7 +66,8 @@ test_bad_input_names_file_line_and_cause_and_changes_no_output() {
     echo earlier >results/tracks.csv
     while IFS='#' read -r change cause; do
         bash -c "$change" <good.csv >bad.csv
-        exits 1 run good.csv bad.csv -o results/tracks.csv --params results/params.csv
+        # With a back end that cannot be named, only a fault found before any device is told.
+        GPURTC_BACKEND=none exits 1 run bad.csv -o results/tracks.csv --params results/params.csv
         says "bad.csv:$cause"
         [[ $(cat results/*) == earlier ]] || fail "$change left output behind"
     done <<'CASES'
@@ -93,6 +94,8 @@ gzip | head -c -9#[0-9]: the gzip data is cut short
 iconv -t UTF-16#1: the file is UTF-16
 head -n 1; head -c 70000 /dev/zero | tr '\0' 1#2: the line is longer than the limit
 CASES
+    exits 1 run good.csv bad.csv good.csv -o results/tracks.csv
+    says 'bad.csv:2: '
     exits 1 run good.csv absent.csv -o results/tracks.csv
     says 'cannot read absent.csv: No such file'
     exits 1 run good.csv -o absent/tracks.csv
@@ -100,6 +103,30 @@ CASES
     exits 1 run good.csv -o results/tracks.csv --params /dev/full
     says 'cannot write /dev/full: No space'
     [[ $(cat results/*) == earlier ]] || fail "a failed write left output behind"
+}
+
+test_an_interrupted_run_leaves_nothing_behind() {
+    local signal status
+    mkfifo endless
+    mkdir results
+    for signal in TERM HUP; do
+        "$TEST_TRACK" run endless -o results/tracks.csv --params results/params.csv.gz &
+        exec 3>endless
+        [[ $(compgen -G 'results/*' | wc -l) == 2 ]] || fail "the outputs are not open"
+        kill -$signal $!
+        status=0
+        wait $! || status=$?
+        exec 3>&-
+        ((status == 128 + $(kill -l $signal))) || fail "SIG$signal ended the run with $status"
+        [[ -z $(ls -A results) ]] || fail "SIG$signal left $(ls -A results)"
+    done
+}
+
+test_the_standard_output_by_its_file_name_is_appended_to_and_gets_only_tracks() {
+    echo earlier >log
+    echo hit_id,x,y,z,volume_id,layer_id |
+        "$TEST_TRACK" run - -o /dev/stdout >>log 2>"$scratch/err"
+    same log <(printf 'earlier\nevent_id,hit_id,track_id\n')
 }
 
 run_tests

@@ -30,11 +30,15 @@ test_wrong_usage_ends_with_2_and_names_the_cause() {
 run -o t.csv|at least one file
 run hits.csv|-o TRACKS.csv
 run hits.csv -o ./hits.csv|would be overwritten
-run hits.csv -o t.csv --params t.csv|two outputs
+run hits.csv -o mine.json -d mine.json|would be overwritten
+run - - -o t.csv|only once
+run hits.csv -o /dev/stdout --plot -|cannot share the standard output
+run hits.csv -o t.csv --params ./t.csv|two outputs
 run hits.csv -o - --json|cannot share the standard output
 run hits.csv -o t.csv --beam-spot 1,2|X,Y,Z
 run hits.csv -o t.csv --beam-spot 1,2,nan|takes a number
 run hits.csv -o t.csv --field-scale 0|cannot be 0
+simulate --output=|needs a folder
 simulate --particles -5|whole number
 simulate --noise 17|from 0 to 0.9
 score truth.csv|either TRACKS.csv or --hits

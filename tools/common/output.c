@@ -30,7 +30,7 @@ static void end_by_signal(int number)
 /* A signal that is ignored, as under nohup, stays so. */
 static void arrange_removal(void)
 {
-    static const int signals[] = {SIGHUP, SIGINT, SIGPIPE, SIGTERM};
+    static const int signals[] = {SIGHUP, SIGINT, SIGPIPE, SIGTERM, SIGXCPU, SIGXFSZ};
     static bool is_arranged;
     if (is_arranged)
         return;
@@ -86,12 +86,25 @@ static FILE *open_temporary(struct output *output, mode_t mode)
     return tool_need(fdopen(descriptor, "w"));
 }
 
+/* A terminal or /dev/null can take two outputs at once. */
+bool output_is_stdout(const char *path)
+{
+    struct stat named, standard;
+    if (strcmp(path, "-") == 0)
+        return true;
+    return stat(path, &named) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
+           !S_ISCHR(named.st_mode) && named.st_dev == standard.st_dev &&
+           named.st_ino == standard.st_ino;
+}
+
 gpurtc_status output_open(struct output *output, const char *path, gpurtc_error **error)
 {
     *output = (struct output){0};
     struct stat file;
     bool exists = stat(path, &file) == 0;
-    if (strcmp(path, "-") == 0) {
+    if (!*path)
+        return gpurtc_error_set(error, GPURTC_ERROR_ARGUMENT, NULL, "an output's name is empty");
+    if (output_is_stdout(path)) {
         output->path = tool_format("the standard output");
         output->stream = stdout;
     } else if (exists && !S_ISREG(file.st_mode)) {
@@ -102,7 +115,9 @@ gpurtc_status output_open(struct output *output, const char *path, gpurtc_error 
         output->path = realpath(path, NULL);
         if (!output->path)
             output->path = tool_format("%s", path);
-        output->stream = open_temporary(output, exists ? file.st_mode & 0777 : new_file_mode());
+        /* A rename would replace even a file that its owner has protected. */
+        if (!exists || access(path, W_OK) == 0)
+            output->stream = open_temporary(output, exists ? file.st_mode & 0777 : new_file_mode());
     }
     return output->stream ? GPURTC_OK : fail(output, error);
 }

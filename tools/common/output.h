@@ -17,7 +17,10 @@ struct output {
     char *temporary; /* NULL where the file cannot be replaced: a pipe, a device, stdout */
 };
 
-/* "-" is stdout. Until the commit, a file that is there already stays as it is. */
+/* True for "-", and for another name of the file or pipe that stdout is, such as /dev/stdout. */
+bool output_is_stdout(const char *path);
+
+/* Until the commit, a file that is there already stays as it is. */
 gpurtc_status output_open(struct output *output, const char *path, gpurtc_error **error);
 /* Reports any failed write to `stream`. Either of these two ends the output; a discard after that,
  * or of an output that was never opened, does nothing. */

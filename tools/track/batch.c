@@ -37,8 +37,12 @@ struct job {
 static void track_file(const struct batch *batch, gpurtc_lane **lane, struct job *job)
 {
     const char *path = batch->paths[job->index];
-    if (read_hits(path, batch->setup->detector, &job->event, &job->error))
+    if (job->index == 0) {
+        job->event = *batch->first;
+        *batch->first = (struct event){0};
+    } else if (read_hits(path, batch->setup->detector, &job->event, &job->error)) {
         return;
+    }
     gpurtc_hits hits = event_columns(&job->event, &batch->setup->conditions);
     gpurtc_error *error = NULL;
     if ((*lane || !gpurtc_lane_create(batch->tracker, lane, &error)) &&

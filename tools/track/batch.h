@@ -11,6 +11,7 @@ struct batch {
     gpurtc_tracker *tracker;
     char **paths;
     size_t count;
+    struct event *first; /* the first file, already read; the batch takes its hits */
     size_t in_flight;
     FILE *tracks, *params, *plot; /* the last two may be NULL; the plot is of the first event */
 };

@@ -31,7 +31,6 @@ struct demo {
 
 static const struct argp_option options[] = {
     {"plot", 'o', "FILE.svg", 0, "Where the event display goes (default gpurtc-demo.svg)", 0},
-    {"output", 0, NULL, OPTION_ALIAS | OPTION_HIDDEN, NULL, 0},
     {"particles", 'p', "COUNT", 0, "Primaries in the event (default 8000, as dense as TrackML)", 0},
     {"seed", OPTION_SEED, "NUMBER", 0, "Chooses the event (default 1)", 0},
     {0},
@@ -42,7 +41,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     struct demo *demo = state->input;
     if (key == ARGP_KEY_INIT)
         state->child_inputs[0] = &demo->setup;
-    else if (key == 'o' && strcmp(text, "-") == 0)
+    else if (key == ARGP_KEY_END)
+        option_keep_detector(state, &demo->setup, demo->plot);
+    else if (key == 'o' && output_is_stdout(text))
         argp_error(state, "--plot needs a file, since the report goes to the standard output");
     else if (key == 'o')
         demo->plot = text;
@@ -158,6 +159,7 @@ static void use_empty_caches(const char *folder)
     unsetenv("GPURTC_CACHE_PATH");
     unsetenv("GPURTC_CACHE_DISABLE");
     unsetenv("GPURTC_REMOTE");
+    unsetenv("GPURTC_NO_COMPILE");
 }
 
 static int remove_entry(const char *path, const struct stat *file, int kind, struct FTW *walk)

@@ -1,5 +1,6 @@
 #include "batch.h"
 #include "commands.h"
+#include "event_files.h"
 #include "session.h"
 #include "sink.h"
 
@@ -35,19 +36,33 @@ static const struct argp_option options[] = {
     {0},
 };
 
+static size_t count_on_stdout(const struct arguments *arguments)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < OUTPUT_COUNT; i++)
+        count += arguments->outputs[i] && output_is_stdout(arguments->outputs[i]);
+    return count;
+}
+
 static void check_arguments(struct argp_state *state, const struct arguments *arguments)
 {
     if (arguments->count == 0)
         argp_error(state, "name at least one file of hits");
     if (!arguments->outputs[TRACKS])
         argp_error(state, "say where the tracks go with -o TRACKS.csv");
+    size_t from_stdin = 0;
+    for (size_t i = 0; i < arguments->count; i++)
+        from_stdin += strcmp(arguments->paths[i], "-") == 0;
+    if (from_stdin > 1)
+        argp_error(state, "the standard input holds one event, so - can be given only once");
+    if (count_on_stdout(arguments) + arguments->json > 1)
+        argp_error(state, "two outputs, or one and --json, cannot share the standard output");
     for (size_t i = 0; i < OUTPUT_COUNT; i++) {
         const char *output = arguments->outputs[i];
         for (size_t j = 0; j < i; j++)
             if (is_same_file(output, arguments->outputs[j]))
                 argp_error(state, "%s is given for two outputs", output);
-        if (arguments->json && output && strcmp(output, "-") == 0)
-            argp_error(state, "--json and a file named - cannot share the standard output");
+        option_keep_detector(state, &arguments->setup, output);
         for (size_t j = 0; j < arguments->count; j++)
             option_keep_input(state, arguments->paths[j], output);
     }
@@ -113,10 +128,7 @@ static void report(const struct arguments *arguments, const struct session *sess
         tool_print_json(result);
         return;
     }
-    FILE *stream = stdout;
-    for (size_t i = 0; i < OUTPUT_COUNT; i++)
-        if (arguments->outputs[i] && strcmp(arguments->outputs[i], "-") == 0)
-            stream = stderr;
+    FILE *stream = count_on_stdout(arguments) ? stderr : stdout;
     fprintf(stream, "%zu tracks from %zu hits in %zu event%s, %.2f ms an event on %s (%s)\n",
             totals->tracks, totals->hits, arguments->count, arguments->count == 1 ? "" : "s",
             totals->milliseconds / (double)arguments->count, session->device_info->name,
@@ -127,13 +139,17 @@ static void run(const struct arguments *arguments, gpurtc_error **error)
 {
     struct sink sinks[OUTPUT_COUNT] = {0};
     struct session session = {0};
+    struct event first = {0};
     for (size_t i = 0; i < OUTPUT_COUNT && !*error; i++)
         sink_open(&sinks[i], arguments->outputs[i], error);
-    if (!*error && !session_open(&session, arguments->setup.detector, error)) {
+    /* A wrong kind of file, or a wrong detector, shows in the first one and costs no compile. */
+    if (!*error && !read_hits(arguments->paths[0], arguments->setup.detector, &first, error) &&
+        !session_open(&session, arguments->setup.detector, error)) {
         struct batch batch = {.setup = &arguments->setup,
                               .tracker = session.tracker,
                               .paths = arguments->paths,
                               .count = arguments->count,
+                              .first = &first,
                               .in_flight = arguments->in_flight,
                               .tracks = sinks[TRACKS].stream,
                               .params = sinks[PARAMS].stream,
@@ -144,6 +160,7 @@ static void run(const struct arguments *arguments, gpurtc_error **error)
     }
     sinks_discard(sinks, OUTPUT_COUNT);
     session_close(&session);
+    event_free(&first);
 }
 
 int command_run(int argc, char **argv)

@@ -47,12 +47,13 @@ static void check_arguments(struct argp_state *state, const struct arguments *ar
         argp_error(state, "give TRUTH.csv, and either TRACKS.csv or --hits");
     if (arguments->hits && arguments->params)
         argp_error(state, "--params goes with TRACKS.csv; --hits fits the tracks itself");
-    if (arguments->plot && strcmp(arguments->plot, "-") == 0)
+    if (arguments->plot && output_is_stdout(arguments->plot))
         argp_error(state, "--plot needs a file, since the report goes to the standard output");
     const char *inputs[] = {arguments->labels, arguments->tracks, arguments->hits,
                             arguments->particles, arguments->params};
     for (size_t i = 0; i < LENGTH(inputs); i++)
         option_keep_input(state, inputs[i], arguments->plot);
+    option_keep_detector(state, &arguments->setup, arguments->plot);
 }
 
 static error_t parse_option(int key, char *text, struct argp_state *state)

@@ -50,6 +50,8 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     struct simulation *simulation = &arguments->simulation;
     if (key == ARGP_KEY_INIT)
         state->child_inputs[0] = &arguments->setup;
+    else if (key == 'o' && !*text)
+        argp_error(state, "--output needs a folder");
     else if (key == 'o')
         arguments->folder = text;
     else if (key == 'n')

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     OPTION_BEAM_SPOT = 0x6000,
@@ -37,20 +38,42 @@ uint64_t option_count(struct argp_state *state, const char *option, const char *
     return value;
 }
 
-bool is_same_file(const char *left, const char *right)
+static bool is_same_node(const char *left, const char *right, mode_t type)
 {
     struct stat a, b;
+    return stat(left, &a) == 0 && stat(right, &b) == 0 && (a.st_mode & S_IFMT) == type &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+static char *folder_of(const char *path)
+{
+    return tool_format("%.*s.", (int)(basename(path) - path), path);
+}
+
+bool is_same_file(const char *left, const char *right)
+{
     if (!left || !right)
         return false;
-    if (stat(left, &a) != 0 || stat(right, &b) != 0)
-        return strcmp(left, right) == 0;
-    return S_ISREG(a.st_mode) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+    if (access(left, F_OK) == 0)
+        return is_same_node(left, right, S_IFREG);
+    char *left_folder = folder_of(left), *right_folder = folder_of(right);
+    bool is_same = strcmp(basename(left), basename(right)) == 0 &&
+                   is_same_node(left_folder, right_folder, S_IFDIR);
+    free(left_folder);
+    free(right_folder);
+    return is_same;
 }
 
 void option_keep_input(struct argp_state *state, const char *input, const char *output)
 {
     if (is_same_file(input, output) && strcmp(output, "-") != 0)
         argp_error(state, "%s is an input, and would be overwritten", output);
+}
+
+void option_keep_detector(struct argp_state *state, const struct setup *setup, const char *output)
+{
+    if (setup->detector_name && !gpurtc_detector_find(setup->detector_name))
+        option_keep_input(state, setup->detector_name, output);
 }
 
 static void parse_beam_spot(struct argp_state *state, struct setup *setup, const char *text)

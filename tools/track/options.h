@@ -29,5 +29,6 @@ uint64_t option_count(struct argp_state *state, const char *option, const char *
 bool is_same_file(const char *left, const char *right);
 /* Ends the program with a usage message if writing `output` would replace `input`. */
 void option_keep_input(struct argp_state *state, const char *input, const char *output);
+void option_keep_detector(struct argp_state *state, const struct setup *setup, const char *output);
 
 #endif
