@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/settings.h"
 #include "build/record.h"
+#include "program/tuning.h"
 #include "request/plan.h"
 
 #include <string.h>
@@ -62,6 +63,17 @@ static bool is_passed_over(const struct bundle *bundle, const struct destination
     return true;
 }
 
+/* A job on a device of this machine loads what tuning found for it. */
+static struct plan_tuning tuning_of(struct gathering *gathering, const gpurtc_program_desc *program,
+                                    const struct destination *destination)
+{
+    struct tuning tuning = {0};
+    if (destination->model)
+        tuning_find_for_model(destination->target.backend, destination->model, gathering->bundle,
+                              program, &gathering->arena, &tuning);
+    return tuning_for_plan(&tuning, &gathering->arena);
+}
+
 static void gather_plans(struct gathering *gathering, const gpurtc_program_desc *program,
                          bool is_one_of_many)
 {
@@ -72,7 +84,8 @@ static void gather_plans(struct gathering *gathering, const gpurtc_program_desc 
         struct plan *plan = &gathering->plans[i];
         if (is_passed_over(gathering->bundle, wanted.destination, is_one_of_many))
             continue;
-        if (plan_create(gathering->bundle, program, &wanted.destination->target, NULL, plan,
+        struct plan_tuning tuning = tuning_of(gathering, program, wanted.destination);
+        if (plan_create(gathering->bundle, program, &wanted.destination->target, &tuning, plan,
                         &wanted.error) != GPURTC_OK)
             add_wanted(gathering, wanted);
         for (size_t request = 0; request < plan->count; request++) {

@@ -4,6 +4,8 @@
 #include "compiler/compiler.h"
 #include "runtime/device.h"
 
+#include <string.h>
+
 struct choice {
     const struct bundle *bundle;
     gpurtc_backend backend; /* that "auto" and "all" are held to, or ANY */
@@ -11,11 +13,18 @@ struct choice {
     struct destinations *chosen;
 };
 
+/* Two models with one target may have been tuned differently. */
+static bool is_covered(const struct destination *later, const struct destination *earlier)
+{
+    return target_equal(&later->target, &earlier->target) &&
+           (!later->model || (earlier->model && strcmp(later->model, earlier->model) == 0));
+}
+
 static void add(const struct choice *choice, const struct destination *destination)
 {
     struct destinations *chosen = choice->chosen;
     for (size_t i = 0; i < chosen->count; i++)
-        if (target_equal(&chosen->items[i].target, &destination->target))
+        if (is_covered(destination, &chosen->items[i]))
             return;
     struct destination *items =
         arena_grow(choice->arena, chosen->items, chosen->count, sizeof *items);
@@ -55,7 +64,11 @@ static size_t add_devices(const struct choice *choice, gpurtc_backend backend, g
         if (gpurtc_device_open(&desc, &device, count == 1 ? error : NULL) != GPURTC_OK)
             continue;
         if (is_new_enough(choice->bundle, &device->target)) {
-            add(choice, &(struct destination){device->target, true, device->driver_version});
+            add(choice, &(struct destination){.target = device->target,
+                                              .is_present = true,
+                                              .driver_version = device->driver_version,
+                                              .model = arena_text(choice->arena, device->info.name),
+                                              .is_cpu = !device->info.is_gpu});
             added++;
         }
         gpurtc_device_destroy(device);
@@ -162,6 +175,20 @@ static gpurtc_status add_without_device(const struct choice *choice, gpurtc_erro
     return status;
 }
 
+/* On a login node the CPU is seldom what the cache is being warmed for. */
+static void warn_if_only_cpu(const struct choice *choice)
+{
+    const struct destinations *chosen = choice->chosen;
+    bool has_other = false;
+    for (size_t i = 0; i < chosen->count; i++)
+        has_other |= !chosen->items[i].is_cpu;
+    if (chosen->count > 0 && !has_other &&
+        (is_allowed(choice, GPURTC_BACKEND_CUDA) || is_allowed(choice, GPURTC_BACKEND_HIP)))
+        log_warning(NULL,
+                    "there is no GPU here, so the only target is this machine's CPU, through "
+                    "OpenCL; for GPUs, name their targets: --arch sm_90,gfx90a or --arch all");
+}
+
 gpurtc_status destinations_choose(const struct bundle *bundle, const struct target_list *asked,
                                   gpurtc_backend backend, struct arena *arena,
                                   struct destinations *chosen, gpurtc_error **error)
@@ -173,5 +200,7 @@ gpurtc_status destinations_choose(const struct bundle *bundle, const struct targ
         status = add_without_device(&choice, error);
     if (status == GPURTC_OK)
         status = add_listed(&choice, asked, error);
+    if (status == GPURTC_OK && is_auto)
+        warn_if_only_cpu(&choice);
     return status == GPURTC_OK && arena->failed ? FAIL_MEMORY(error) : status;
 }

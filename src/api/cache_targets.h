@@ -10,6 +10,8 @@ struct destination {
     /* A device of this machine has that target, so its driver has a say in the compiler. */
     bool is_present;
     uint32_t driver_version;
+    const char *model; /* that device's name, which its tuning results are kept under */
+    bool is_cpu;
 };
 
 /* Starts as {0}. */

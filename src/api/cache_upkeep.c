@@ -78,6 +78,16 @@ static gpurtc_status give_prune_report(gpurtc_cache_report *report, const struct
     return give_report(report, &own, error);
 }
 
+/* A job makes do with the default, but that may be far less than the operator meant to keep. */
+static gpurtc_status check_size_limit(gpurtc_error **error)
+{
+    struct setting_report setting;
+    for (size_t i = 0; settings_report(i, &setting); i++)
+        if (setting.problem && strcmp(setting.name, "GPURTC_CACHE_MAX_SIZE") == 0)
+            return FAIL(error, GPURTC_ERROR_ARGUMENT, "nothing is pruned: %s", setting.problem);
+    return GPURTC_OK;
+}
+
 gpurtc_status gpurtc_cache_prune(const gpurtc_prune_desc *desc, gpurtc_cache_report *report,
                                  gpurtc_error **error)
 {
@@ -85,10 +95,10 @@ gpurtc_status gpurtc_cache_prune(const gpurtc_prune_desc *desc, gpurtc_cache_rep
     gpurtc_status status = descriptor_read(desc, &own, sizeof own, "gpurtc_prune_desc", error);
     if (status == GPURTC_OK)
         status = clear_report(report, error);
+    if (status == GPURTC_OK && own.max_bytes == 0)
+        status = check_size_limit(error);
     if (status != GPURTC_OK)
         return status;
-    /* For its warning: a mistyped size limit is about to be replaced by the default. */
-    settings_check(NULL);
     struct callback callback = {own.on_removal, own.user};
     const struct prune prune = {
         .has_max_size = own.max_bytes != 0,
@@ -117,14 +127,31 @@ struct packing {
     gpurtc_entry_filter *wanted;
     void *user;
     struct archive_writer entries;
+    struct bytes record_keys; /* of those in `entries` */
     gpurtc_cache_report report;
 };
 
+static bool has_record(const struct packing *packing, const struct key *key)
+{
+    const struct key *keys = (const struct key *)packing->record_keys.data;
+    for (size_t i = 0; i < packing->record_keys.size / sizeof *keys; i++)
+        if (memcmp(&keys[i], key, sizeof *key) == 0)
+            return true;
+    return false;
+}
+
+/* Of a record that several tiers have, jobs read the first. */
 static void export_record(struct packing *packing, const struct listed *listed)
 {
     struct stored stored = {0};
-    if (listed_read(listed, &stored) != ENTRY_SOUND)
+    enum entry_state state =
+        has_record(packing, &listed->key) ? ENTRY_ABSENT : listed_read(listed, &stored);
+    packing->report.damaged += state == ENTRY_DAMAGED;
+    packing->report.newer += state == ENTRY_NEWER;
+    packing->report.unreadable += state == ENTRY_UNREADABLE;
+    if (state != ENTRY_SOUND)
         return;
+    bytes_append(&packing->record_keys, &listed->key, sizeof listed->key);
     archive_add(&packing->entries, &listed->key, stored.value);
     packing->report.tuning_results++;
     bytes_free(&stored.storage);
@@ -158,6 +185,9 @@ gpurtc_status gpurtc_cache_export(gpurtc_entry_filter *wanted, void *user, void 
     gpurtc_status status = clear_report(report, error);
     if (status == GPURTC_OK)
         status = store_list(store_shared(), NULL, false, export_entry, &packing, error);
+    if (status == GPURTC_OK && packing.record_keys.failed)
+        status = FAIL_MEMORY(error);
+    bytes_free(&packing.record_keys);
     if (status != GPURTC_OK) {
         archive_abandon(&packing.entries);
         return status;

@@ -77,15 +77,15 @@ static struct digest digest_and_free(struct bytes *bytes)
     return digest;
 }
 
-static struct digest name_of(const struct tuning_subject *subject)
+static struct digest name_of(gpurtc_backend backend, const char *model, const struct bundle *bundle,
+                             const gpurtc_program_desc *desc)
 {
-    const gpurtc_program_desc *desc = subject->desc;
     struct bytes name = {0};
     put_text(&name, format.magic);
     put_u32(&name, format.version);
-    put_u32(&name, subject->device->info.backend);
-    put_text(&name, subject->device->info.name);
-    put_digest(&name, &subject->bundle->digest);
+    put_u32(&name, backend);
+    put_text(&name, model);
+    put_digest(&name, &bundle->digest);
     for (size_t i = 0; desc->options && i < desc->option_count; i++)
         put_text(&name, desc->options[i]);
     return digest_and_free(&name);
@@ -174,17 +174,26 @@ static const struct view *choose_case(const struct record *record, const gpurtc_
     return general;
 }
 
-bool tuning_find(const struct tuning_subject *subject, struct arena *arena, struct tuning *tuning)
+bool tuning_find_for_model(gpurtc_backend backend, const char *model, const struct bundle *bundle,
+                           const gpurtc_program_desc *desc, struct arena *arena,
+                           struct tuning *tuning)
 {
-    struct digest name = name_of(subject);
+    struct digest name = name_of(backend, model, bundle, desc);
     struct record record;
     read_record(&name, &record);
-    const struct view *chosen = record.count ? choose_case(&record, subject->desc) : NULL;
+    const struct view *chosen = record.count ? choose_case(&record, desc) : NULL;
     struct tuning found = {0};
     bool is_sound = chosen && get_case(*chosen, arena, &found);
     bytes_free(&record.stored.storage);
     *tuning = is_sound ? found : (struct tuning){0};
     return tuning->row_count + tuning->constant_count > 0;
+}
+
+bool tuning_find(const struct tuning_subject *subject, struct arena *arena, struct tuning *tuning)
+{
+    const gpurtc_device_info *device = &subject->device->info;
+    return tuning_find_for_model(device->backend, device->name, subject->bundle, subject->desc,
+                                 arena, tuning);
 }
 
 static void put_record(struct bytes *out, const struct digest *constants, struct view latest,
@@ -207,7 +216,9 @@ static void put_record(struct bytes *out, const struct digest *constants, struct
 
 bool tuning_keep(const struct tuning_subject *subject, const struct tuning *tuning)
 {
-    struct digest name = name_of(subject), constants = digest_of_constants(subject->desc);
+    const gpurtc_device_info *device = &subject->device->info;
+    struct digest name = name_of(device->backend, device->name, subject->bundle, subject->desc);
+    struct digest constants = digest_of_constants(subject->desc);
     struct bytes latest = {0}, out = {0};
     struct record record;
     read_record(&name, &record);

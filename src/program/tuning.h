@@ -34,6 +34,10 @@ struct plan_tuning tuning_for_plan(const struct tuning *tuning, struct arena *ar
 
 /* Reads one record. False if nothing in it applies, or if it is damaged. */
 bool tuning_find(const struct tuning_subject *subject, struct arena *arena, struct tuning *tuning);
+/* The same for a device that is not open. */
+bool tuning_find_for_model(gpurtc_backend backend, const char *model, const struct bundle *bundle,
+                           const gpurtc_program_desc *desc, struct arena *arena,
+                           struct tuning *tuning);
 /* False if the store did not take it. */
 bool tuning_keep(const struct tuning_subject *subject, const struct tuning *tuning);
 

@@ -16,6 +16,15 @@ test_a_kernel_is_compiled_and_run_on_every_device_and_not_cached() {
     holds '.entries == []'
 }
 
+test_warming_for_a_cpu_alone_says_how_to_name_a_gpu() {
+    jq -e 'any(.findings[]; .text | contains("there is no GPU to use"))' "$scratch/healthy.json" \
+        >/dev/null || { echo "  skipped: there is a GPU"; return; }
+    cache explain pair.cu tile=1
+    says 'no GPU here.*--arch sm_90'
+    cache explain pair.cu tile=1 --arch opencl
+    [[ ! -s $scratch/err ]] || fail "a CPU that was asked for got a warning"
+}
+
 test_a_target_that_the_device_cannot_run_is_a_problem() {
     GPURTC_ARCH=gfx803 exits 1 doctor
     prints 'problem +target .*gfx803'

@@ -80,6 +80,8 @@ test_prune_takes_the_oldest_and_a_dry_run_takes_nothing() {
     touch -d '10 days ago' "$path"
     cache prune --older-than 7d --dry-run --json
     holds ".removed == 1 and .kept == 2 and .keys == [\"$key\"]"
+    GPURTC_CACHE_MAX_SIZE=1OOG exits 1 prune --older-than 7d
+    says 'nothing is pruned.*1OOG'
     counts 3
     cache prune --max-size "$(field '([.entries[].bytes / 4096 | ceil] | add) * 4096 - 1')"
     [[ ! -e $path ]] || fail "the oldest entry stayed"
@@ -108,14 +110,14 @@ test_an_archive_is_imported_or_read_as_a_tier() {
     counts 0
     cache import hopper.archive --json
     holds '.added == 2 and .present == 0'
-    "$TEST_CACHE" export --cache-dir cache - | cache import - --json
+    "$TEST_CACHE" export --cache-dir cache -o - | cache import - --json
     holds '.added == 1 and .present == 2'
     cache warm scale.cu -I include -D FACTOR=5 --arch sm_80,sm_90
 }
 
 test_a_damaged_archive_imports_nothing() {
     fill
-    cache export whole.archive
+    cache export -o whole.archive
     export GPURTC_CACHE_DIR=$PWD/node
     head -c -20 whole.archive >cut.archive
     cp whole.archive flipped.archive

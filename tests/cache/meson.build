@@ -40,7 +40,7 @@ foreach compiler : ['nvrtc', 'nvrtc12']
     find_program('tracking.sh'),
     args: compiler,
     env: cache_environment,
-    depends: cache_programs,
+    depends: cache_programs + gpurtc_track,
     suite: 'slow',
     timeout: 600,
   )

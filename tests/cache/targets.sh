@@ -66,6 +66,14 @@ test_targets_below_a_bundles_least_are_left_out_of_all_and_refused_by_name() {
     says 'sm_80.*sm_90|sm_90.*sm_80'
 }
 
+test_explain_looks_at_a_bundles_precompiled_binaries() {
+    "$TEST_EMBED" pair.cu --name pair -o made --precompile sm_80 --constant tile=8
+    cache explain made/pair.gpurtc --arch sm_80 tile=8 --json
+    holds '.cached == 2 and .missing == 0'
+    cache explain made/pair.gpurtc --arch sm_80 tile=9 --json
+    holds '.cached == 1 and [.requests[].differences[]? | [.kind, .name]] == [["constant", "tile"]]'
+}
+
 test_explain_names_a_driver_that_is_too_old_for_the_entry() {
     cache warm scale.cu -I include --arch sm_90
     STANDIN_DRIVER=11040 with_gpus 90 cache explain scale.cu -I include

@@ -36,3 +36,8 @@ GPURTC_NO_COMPILE=1 cache warm tracking --arch "$targets"
 GPURTC_NO_COMPILE=1 cache warm "$TEST_LIBRARY" --arch "$targets"
 GPURTC_NO_COMPILE=1 exits 1 warm tracking --arch "$one" --detector alice-its
 says 'constant'
+"$TEST_TRACK" detector trackml | jq '.name = "mine"' >mine.json
+GPURTC_NO_COMPILE=1 cache warm tracking --arch "$one" --detector mine.json
+jq '.layers[0].material *= 2' mine.json >thicker.json
+GPURTC_NO_COMPILE=1 exits 1 warm tracking --arch "$one" --detector thicker.json
+says 'constant'

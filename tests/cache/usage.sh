@@ -35,15 +35,19 @@ warm|name a source file
 warm a.cu b.cu|only one INPUT
 warm a.cu --math quick|default, fast or strict
 warm a.cu --arch ,|needs a target
-warm a.cu -c tile|NAME=VALUE
+warm a.cu --constant tile|NAME=VALUE
 warm scale.cu --detector trackml|for the input tracking
+warm include --detector trackml|for the input tracking
 show|name an entry
 extract abcd|-o FILE
 export|-o FILE
-export - --json|standard output
+export scale.cu|-o FILE
+export -o /dev/stdout --json|standard output
+export -o - --json|standard output
 import|name one archive
 prune --max-size lots|500M
 prune --older-than -3d|30d
+prune --older-than 30|with its unit
 list --target hoper|hopper
 list --bogus|unrecognized option
 clear everything|Too many arguments
@@ -60,7 +64,7 @@ test_a_cache_that_does_not_exist_is_empty_and_is_not_made() {
     cache clear
     exits 1 show abcdef
     says abcdef
-    exits 1 export empty.archive
+    exits 1 export -o empty.archive
     [[ ! -e empty.archive && ! -e cache ]] || fail "looking made files"
 }
 

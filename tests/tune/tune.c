@@ -363,6 +363,66 @@ static void the_untuned_program_serves_when_the_tuned_one_is_gone(void **state)
     assert_int_equal(stride_without_compiling(), UNTUNED_STRIDE);
 }
 
+static void count_tuned(void *count, const gpurtc_cache_result *result)
+{
+    for (size_t i = 0; result->outcome == GPURTC_OUTCOME_CACHED && i < result->entry->input_count;
+         i++) {
+        const gpurtc_entry_input *input = result->entry->inputs[i];
+        *(size_t *)count += strcmp(input->name, "stride") == 0 && strchr(input->value, '4');
+    }
+}
+
+static bool explain_finds_the_tuned_variant(struct subject *subject)
+{
+    size_t count = 0;
+    assert_ok(gpurtc_cache_explain(GPURTC_DESC(gpurtc_warm_desc, .bundle = bundle,
+                                               .program = describe(subject), .targets = "auto",
+                                               .backend = gpurtc_device_get_info(device)->backend,
+                                               .on_result = count_tuned, .user = &count),
+                                   &test_error));
+    return count > 0;
+}
+
+static gpurtc_cache_report export_report(void)
+{
+    gpurtc_cache_report report = {.size = sizeof report};
+    void *archive;
+    size_t size;
+    assert_ok(gpurtc_cache_export(NULL, NULL, &archive, &size, &report, &test_error));
+    free(archive);
+    return report;
+}
+
+/* It leaves an archive attached, so it runs last. */
+static void results_travel_in_archives_and_are_cleared_only_on_request(void **state)
+{
+    (void)state;
+    struct subject subject = {.option = "-DFALLBACK"};
+    gpurtc_tuning_destroy(tune_stride(&subject, &(int64_t){4}, 1));
+    assert_true(explain_finds_the_tuned_variant(&subject));
+    gpurtc_cache_report packed = {.size = sizeof packed}, added = {.size = sizeof added};
+    void *archive;
+    size_t size;
+    assert_ok(gpurtc_cache_export(NULL, NULL, &archive, &size, &packed, &test_error));
+    assert_true(packed.tuning_results > 0);
+
+    assert_ok(gpurtc_cache_clear(false, NULL, &test_error));
+    assert_int_equal(export_report().entries, 0);
+    assert_int_equal(export_report().tuning_results, packed.tuning_results);
+    assert_ok(gpurtc_cache_clear(true, NULL, &test_error));
+    assert_int_equal(export_report().tuning_results, 0);
+
+    assert_ok(gpurtc_cache_import(archive, size, &added, &test_error));
+    assert_int_equal(added.tuning_results, packed.tuning_results);
+    assert_int_equal(stride_without_compiling(), 4);
+
+    /* What two tiers hold counts once. */
+    assert_ok(gpurtc_cache_attach(archive, size, &test_error));
+    assert_int_equal(export_report().entries, packed.entries);
+    assert_int_equal(export_report().tuning_results, packed.tuning_results);
+    free(archive);
+}
+
 int main(int argc, char **argv)
 {
     (void)argv;
@@ -379,6 +439,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(output_that_does_not_repeat_needs_a_tolerance),
         cmocka_unit_test(mistakes_in_the_request_are_named),
         cmocka_unit_test(the_untuned_program_serves_when_the_tuned_one_is_gone),
+        cmocka_unit_test(results_travel_in_archives_and_are_cleared_only_on_request),
     };
     int status = argc > 1 ? report_stride() : cmocka_run_group_tests(tests, NULL, NULL);
     close_all();

@@ -17,8 +17,10 @@ enum {
 uint64_t parse_duration(struct argp_state *state, const char *option, const char *text)
 {
     uint64_t seconds = 0;
-    if (!gpurtc_cache_parse_duration(text, &seconds) || seconds == 0)
-        argp_error(state, "%s is '%s', but it takes a time such as 90s, 15m, 12h, 30d or 2w",
+    /* Whoever types a bare 30 may well mean days, as find and tmpwatch have it. */
+    bool has_unit = text[strspn(text, "0123456789. ")] != '\0';
+    if (!has_unit || !gpurtc_cache_parse_duration(text, &seconds) || seconds == 0)
+        argp_error(state, "%s is '%s', but it takes a time with its unit: 90s, 15m, 12h, 30d, 2w",
                    option, text);
     return seconds;
 }

@@ -23,7 +23,7 @@ _gpurtc_cache_arguments() {
     local program=$1 command=$2 word=$3
     case $command in
     show | extract) _gpurtc_cache_words "$(_gpurtc_cache_keys "$program")" "$word" ;;
-    import | export) _gpurtc_cache_paths -f "$word" ;;
+    import) _gpurtc_cache_paths -f "$word" ;;
     warm | explain)
         _gpurtc_cache_words tracking "$word"
         _gpurtc_cache_paths -f "$word"
@@ -54,7 +54,7 @@ _gpurtc_cache() {
         _gpurtc_cache_words 'trackml alice-its' "$word"
         _gpurtc_cache_paths -f "$word"
         ;;
-    --name | --kernel | --constant | -c | -D | --max-size | --older-than | --newer-than) ;;
+    --name | --kernel | --constant | -D | --max-size | --older-than | --newer-than) ;;
     *)
         if [[ $word == -* ]]; then
             _gpurtc_cache_words "$("$program" "$command" --usage 2>/dev/null |

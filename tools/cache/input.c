@@ -10,6 +10,7 @@
 enum {
     OPTION_ARCH = 0x100,
     OPTION_BACKEND,
+    OPTION_CONSTANT,
     OPTION_KERNEL,
     OPTION_MATH,
     OPTION_MODE,
@@ -28,7 +29,7 @@ static const struct argp_option options[] = {
     {NULL, 0, NULL, 0, "As the application will ask for it:", 2},
     {NULL, 'I', "DIR", 0, "Look for a source file's headers here", 0},
     {NULL, 'D', "NAME=VALUE", 0, "Define a macro", 0},
-    {"constant", 'c', "NAME=VALUE", 0,
+    {"constant", OPTION_CONSTANT, "NAME=VALUE", 0,
      "Set a GPURTC_CONSTANT; commas go between an array's elements", 0},
     {"kernel", OPTION_KERNEL, "EXPR", 0, "Build a template kernel: 'sort<float, 4>'", 0},
     {"math", OPTION_MATH, "MODE", 0, "fast, default or strict", 0},
@@ -120,12 +121,19 @@ static bool is_source(const char *path)
     return is_utf16 || is_spirv || !memchr(start, '\0', size);
 }
 
+static bool is_recording(const char *path)
+{
+    struct stat file;
+    return strcmp(path, TRACKING) != 0 && stat(path, &file) == 0 && S_ISDIR(file.st_mode);
+}
+
 static void check_arguments(struct argp_state *state, const struct input *input)
 {
     if (!input->subject)
         argp_error(state, "name a source file, a bundle, a program, a recording or " TRACKING);
-    else if (input->detector && is_source(input->subject))
-        argp_error(state, "--detector is for the input " TRACKING ", not for a source file");
+    else if (input->detector && (is_source(input->subject) || is_recording(input->subject)))
+        argp_error(state, "--detector is for the input " TRACKING
+                          ", not for a source file or a recording");
     else if (input->constant_count && strcmp(input->subject, TRACKING) == 0)
         argp_error(state, "the tracker's constants follow from --detector");
 }
@@ -144,7 +152,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     case 'D':
         add_word(&input->options, tool_format("-%c%s", key, argument));
         return 0;
-    case 'c':
+    case OPTION_CONSTANT:
         add_constant(state, input, argument);
         return 0;
     case OPTION_KERNEL:

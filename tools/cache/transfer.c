@@ -41,7 +41,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 
 static bool writes_to_stdout(const struct transfer *transfer)
 {
-    return strcmp(transfer->output, "-") == 0;
+    return output_is_stdout(transfer->output);
 }
 
 static void check_output(struct argp_state *state, const struct transfer *transfer)
@@ -104,13 +104,12 @@ int command_extract(int argc, char **argv)
 
 static error_t parse_export(int key, char *argument, struct argp_state *state)
 {
-    struct transfer *transfer = state->input;
+    const struct transfer *transfer = state->input;
     if (key != ARGP_KEY_END)
         return parse_option(key, argument, state);
-    if (transfer->count > (transfer->output ? 0 : 1))
-        argp_error(state, "there can be only one archive to write");
     if (transfer->count)
-        transfer->output = transfer->arguments[0];
+        argp_error(state, "name the archive with -o FILE, and choose entries with --name or "
+                          "--target");
     check_output(state, transfer);
     return 0;
 }
@@ -154,7 +153,7 @@ int command_export(int argc, char **argv)
     static const struct argp argp = {
         .options = output_options,
         .parser = parse_export,
-        .args_doc = "-o FILE\nFILE",
+        .args_doc = "-o FILE",
         .doc = "Pack the entries and the tuning results into an archive.\v"
                "Import it on another machine, or name it in GPURTC_CACHE_PATH as it is.",
         .children = filter_children,

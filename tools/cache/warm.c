@@ -152,6 +152,8 @@ static void print_explained(const struct results *results, bool json)
         json_put_count(object, "missing", missing);
         json_put_count(object, "failed", results->counts[GPURTC_OUTCOME_FAILED]);
         json_put(object, "requests", json_incref(results->items));
+        if (json_array_size(results->failures))
+            json_put(object, "failures", json_incref(results->failures));
         tool_print_json(object);
         return;
     }
