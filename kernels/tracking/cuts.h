@@ -34,6 +34,12 @@
 #define PATH_SHARE 0.5f
 #define CURVATURE_SIGMAS 2.0f /* in a pass's range of curvature */
 #define MIN_SCATTERING_SHARE 0.05f
+/* In an event of more hits than this even true seeds look like chance, so the cut on their quality
+ * eases by this much for each factor of e. */
+#define CROWDED_HITS 150000.0f
+#ifndef CROWDED_EASING
+#define CROWDED_EASING 1.5f
+#endif
 #define MAX_CONSTRAINED_D0 2.0f /* passes within this start their tracks at the beam line */
 
 /* ---- Following ---- */
@@ -47,7 +53,7 @@
 #define EDGE_REACH 3.0f /* a crossing this near a layer's edge may fall either side */
 #define EDGE_SCORE -0.5f
 #define GATE_CHI2 30.0f
-#define MAX_CHANCE_HITS 1.5f /* expected within a gate */
+#define MAX_CHANCE_HITS 1.2f /* expected within a gate */
 #define MAX_HOLES_IN_ROW 2u
 #define STOP_SCORE -3.0f /* a particle is absorbed, decays or is deflected out of reach */
 

@@ -14,6 +14,7 @@ struct seeder {
     GPURTC_GLOBAL struct tracking_seed *seeds;
     GPURTC_GLOBAL uint32_t *seed_count;
     struct resolution largest_error;
+    float min_quality;
     uint32_t slices;     /* threads that share the search around one middle hit */
     int32_t trials_left; /* to this thread; negative once the event is too dense */
 

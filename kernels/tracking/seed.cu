@@ -92,7 +92,7 @@ GPURTC_FUNCTION void seek_third_hits(struct seeder *seeder, const struct pair *p
     struct spread spread = spread_at(seeder, pair, arc, third);
     float area = sqrtf(spread.offset * spread.z) / fabsf(depth_rate(layer, heading, helix.slope));
     float chance = 2.0f * GPURTC_PI * area * density_at(&seeder->indices[outer], layer, along);
-    float allowance = pair->quality - seeder->pass->min_seed_quality - gpurtc_log(chance);
+    float allowance = pair->quality - seeder->min_quality - gpurtc_log(chance);
     bool is_displaced = seeder->pass->max_d0 > MAX_CONSTRAINED_D0;
     float gate =
         fminf(2.0f * allowance + (is_displaced ? SEED_SLACK : 0.0f), SEED_SIGMAS * SEED_SIGMAS);
@@ -165,6 +165,8 @@ GPURTC_KERNEL void find_seeds(INPUT(struct tracking_setup) setup_in_memory,
     seeder.hits = free_hits;
     seeder.seeds = seeds;
     seeder.slices = slices;
+    float crowding = gpurtc_log(fmaxf((float)seeder.event.hit_count / CROWDED_HITS, 1.0f));
+    seeder.min_quality = seeder.pass->min_seed_quality - CROWDED_EASING * crowding;
     seeder.seed_count = &tally->counts.seeds[pass];
     uint32_t tasks = tally->counts.middles[pass] * slices;
     for (uint32_t task = gpurtc_global_index(); task < tasks; task += gpurtc_global_size()) {

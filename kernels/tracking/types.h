@@ -11,10 +11,8 @@
 #define MAX_ROUNDS 8 /* of bidding in one pass */
 
 /* Each layer's hits are binned in columns of phi and rows along the layer. */
-#ifndef GRID_COLUMNS
-#define GRID_COLUMNS 64
-#define GRID_ROWS 128
-#endif
+#define GRID_COLUMNS 48
+#define GRID_ROWS 160
 #define GRID_CELLS (GRID_COLUMNS * GRID_ROWS)
 /* Free hits are listed in this many sectors of phi, side by side. */
 #define GRID_SECTORS 4

@@ -12,9 +12,9 @@
 static const gpurtc_tracking_pass usual_passes[] = {
     /* pT, d0, z0, seed and track quality, seed layers, gaps, layers, holes */
     {0.5f, 0.2f, 3, -1, 25, 2, 2, 0, 6, 1},
-    {0.13f, 0.3f, 3.5f, -1, 14, 2, 3, 0, 5, 2},
+    {0.13f, 0.3f, 3.5f, -1, 14, 2, 2, 0, 5, 2},
     {0.1f, 1, 4, -1, 3, 2, 3, 1, 3, 2},
-    {0.09f, 100, 14, -3.2f, -1, 2, 8, 0, 3, 2},
+    {0.09f, 100, 14, -3.2f, -1, 2, 8, 0, 3, 1},
 };
 
 /* Rounded, so that the cache key does not depend on the last bit of the host's logarithm. */
