@@ -205,8 +205,8 @@ GPURTC_API void gpurtc_lane_destroy(gpurtc_lane *lane);
 GPURTC_API gpurtc_status gpurtc_lane_reserve(gpurtc_lane *lane, size_t hit_count,
                                              gpurtc_error **error);
 
-/* Starts an event and returns. Host arrays are free on return; device arrays, once the event is
- * collected. Memory grows to fit the event and is kept for the next. */
+/* Copies an event's hits, starts it and returns; the arrays are then free. They copy fastest from
+ * gpurtc_pinned_allocate()'s memory. The lane's memory grows to fit and is kept for the next. */
 GPURTC_API gpurtc_status gpurtc_lane_submit(gpurtc_lane *lane, const gpurtc_hits *hits,
                                             gpurtc_error **error);
 

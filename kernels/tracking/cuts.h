@@ -37,9 +37,7 @@
 /* In an event of more hits than this even true seeds look like chance, so the cut on their quality
  * eases by this much for each factor of e. */
 #define CROWDED_HITS 150000.0f
-#ifndef CROWDED_EASING
-#define CROWDED_EASING 1.5f
-#endif
+#define CROWDED_EASING 1.0f
 #define MAX_CONSTRAINED_D0 2.0f /* passes within this start their tracks at the beam line */
 
 /* ---- Following ---- */

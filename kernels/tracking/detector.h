@@ -61,10 +61,15 @@ GPURTC_FUNCTION float margin_of(layer_pointer layer, float along)
     return fminf(along - layer->along_min, layer->along_max - along);
 }
 
+/* Bounded again as an integer, since fast math may let not-a-number through the clamp. */
+GPURTC_FUNCTION uint32_t bin_of(float value, uint32_t last)
+{
+    return lesser((uint32_t)gpurtc_clamp(value, 0.0f, (float)last), last);
+}
+
 GPURTC_FUNCTION uint32_t row_of(layer_pointer layer, float along)
 {
-    float row = (along - layer->along_min) * layer->rows_per_mm;
-    return (uint32_t)gpurtc_clamp(row, 0.0f, GRID_ROWS - 1.0f);
+    return bin_of((along - layer->along_min) * layer->rows_per_mm, GRID_ROWS - 1u);
 }
 
 GPURTC_FUNCTION uint32_t stretch_of(layer_pointer layer, float along)
@@ -93,7 +98,7 @@ GPURTC_FUNCTION float density_at(GPURTC_GLOBAL const struct tracking_layer_index
 GPURTC_FUNCTION uint32_t unwrapped_column_of(float phi)
 {
     float column = (phi + 3.0f * GPURTC_PI) * (GRID_COLUMNS / (2.0f * GPURTC_PI));
-    return (uint32_t)gpurtc_clamp(column, 0.0f, 3.0f * GRID_COLUMNS);
+    return bin_of(column, 3u * GRID_COLUMNS);
 }
 
 /* A rectangle of cells. Each column's hits are contiguous. */

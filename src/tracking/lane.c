@@ -22,8 +22,10 @@ gpurtc_status gpurtc_lane_create(gpurtc_tracker *tracker, gpurtc_lane **lane, gp
         return tracking_out_of_memory(error);
     made->tracker = tracker;
     gpurtc_status status = gpurtc_stream_create(tracker->device, &made->stream, error);
+    if (!status)
+        status = gpurtc_event_create(tracker->device, &made->loaded, error);
     if (status)
-        free(made);
+        gpurtc_lane_destroy(made);
     else
         *lane = made;
     return status;
@@ -33,7 +35,9 @@ void gpurtc_lane_destroy(gpurtc_lane *lane)
 {
     if (!lane)
         return;
-    gpurtc_stream_wait(lane->stream, NULL);
+    if (lane->stream)
+        gpurtc_stream_wait(lane->stream, NULL);
+    gpurtc_event_destroy(lane->loaded);
     gpurtc_graph_destroy(lane->graph);
     memory_release(&lane->memory, lane->tracker->device);
     gpurtc_stream_destroy(lane->stream);
@@ -94,17 +98,14 @@ static gpurtc_status reserve_for_hits(gpurtc_lane *lane, size_t hit_count, gpurt
     return reserve(lane, capacity, error);
 }
 
-/* Each array is on its way to the device while the next is staged. */
 static gpurtc_status copy_array(gpurtc_lane *lane, uint32_t array, const void *from, bool on_device,
                                 gpurtc_error **error)
 {
     if (on_device)
         return stages_copy_hits(lane, array, from, error);
-    size_t offset = (size_t)array * lane->memory.capacity.hits * sizeof(float);
-    size_t bytes = lane->event.hit_count * sizeof(float);
-    void *staged = memcpy((char *)lane->memory.host[INPUT] + offset, from, bytes);
-    return gpurtc_buffer_write(lane->memory.device[INPUT], offset, staged, bytes, lane->stream,
-                               error);
+    return gpurtc_buffer_write(lane->memory.device[INPUT],
+                               (size_t)array * lane->memory.capacity.hits * sizeof(float), from,
+                               lane->event.hit_count * sizeof(float), lane->stream, error);
 }
 
 static gpurtc_status load(gpurtc_lane *lane, const gpurtc_hits *hits, gpurtc_error **error)
@@ -193,9 +194,16 @@ gpurtc_status gpurtc_lane_submit(gpurtc_lane *lane, const gpurtc_hits *hits, gpu
         return tracking_refuse_null(__func__, error);
     gpurtc_status status = load(lane, hits, error);
     if (!status)
+        status = gpurtc_event_record(lane->loaded, lane->stream, error);
+    if (!status)
         status = replay(lane, error);
+    /* The caller's arrays are theirs again on return, also after a failure. */
+    if (!status)
+        status = gpurtc_event_wait(lane->loaded, error);
     if (!status)
         lane->is_submitted = true;
+    else if (!lane->is_submitted)
+        gpurtc_stream_wait(lane->stream, NULL);
     return status;
 }
 

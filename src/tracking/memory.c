@@ -25,7 +25,7 @@ static struct need need_of(enum array array, struct capacity capacity)
     case EVENT:
         return on_both(sizeof(struct tracking_event));
     case INPUT:
-        return on_both(hits * INPUT_ARRAYS * sizeof(float));
+        return on_device(hits * INPUT_ARRAYS * sizeof(float));
     case TALLY:
         return (struct need){sizeof(struct tracking_tally), sizeof(struct tracking_counts)};
     case INDICES:
