@@ -5,6 +5,8 @@
 
 #include "detector.h"
 
+#define ROOT_TWO_PI 2.5066283f
+
 struct seeder {
     setup_pointer setup;
     pass_pointer pass;
@@ -93,12 +95,12 @@ GPURTC_FUNCTION float quality_of_pair(const struct seeder *seeder, const struct 
     float bend_lever = fabsf(0.5f * pair->inner_arc * pair->gap * GPURTC_BEND * seeder->bz);
     float offset_range =
         bend_lever * Q_OVER_PT_RANGE + (seeder->pass->max_d0 + MIN_D0_RANGE) * vertex_lever;
-    float z_range = seeder->z0_reach * SEED_Z0_RANGE * vertex_lever;
+    float z_range = seeder->z0_reach * (ROOT_TWO_PI / Z0_SIGMAS) * vertex_lever;
     float rate = layer->is_disc ? fabsf(pair->helix.slope) + MIN_DEPTH_RATE : 1.0f;
     float density = density_at(&seeder->indices[layer_index], layer,
                                along_of(layer, pair->inner_radius, pair->inner.z));
     return -gpurtc_log(offset_range * z_range * density / rate) -
-           0.5f * gpurtc_square(SEED_Z0_SIGMAS * pair->z0 / seeder->z0_reach);
+           0.5f * gpurtc_square(Z0_SIGMAS * pair->z0 / seeder->z0_reach);
 }
 
 GPURTC_FUNCTION void complete_pair(const struct seeder *seeder, struct pair *pair)
@@ -110,7 +112,6 @@ GPURTC_FUNCTION void complete_pair(const struct seeder *seeder, struct pair *pai
     gpurtc_heading heading = gpurtc_heading_of(&pair->helix);
     float thickness = thickness_crossed(layer, heading, pair->helix.slope);
     pair->scattering =
-        SEARCH_SCATTERING_FACTOR *
         gpurtc_scattering_variance(&pair->helix, seeder->setup->particle_mass, thickness);
     pair->errors = errors_on(layer, heading, pair->helix.slope, seeding_resolution(seeder, layer));
     pair->quality = quality_of_pair(seeder, pair);

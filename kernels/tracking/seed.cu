@@ -166,7 +166,7 @@ GPURTC_KERNEL void find_seeds(INPUT(struct tracking_setup) setup_in_memory,
     seeder.seeds = seeds;
     seeder.slices = slices;
     float crowding = gpurtc_log(fmaxf((float)seeder.event.hit_count / CROWDED_HITS, 1.0f));
-    seeder.min_quality = seeder.pass->min_seed_quality - CROWDED_EASING * crowding;
+    seeder.min_quality = seeder.pass->min_seed_quality - crowding;
     seeder.seed_count = &tally->counts.seeds[pass];
     uint32_t tasks = tally->counts.middles[pass] * slices;
     for (uint32_t task = gpurtc_global_index(); task < tasks; task += gpurtc_global_size()) {

@@ -72,8 +72,7 @@ GPURTC_FUNCTION void cross_material(const struct scene *scene, struct walker *wa
     float mass = scene->setup->particle_mass;
     float thickness =
         thickness_crossed(&scene->setup->layers[visit->layer], visit->heading, helix->slope);
-    gpurtc_kalman_scatter(&walker->state, SEARCH_SCATTERING_FACTOR *
-                                              gpurtc_scattering_variance(helix, mass, thickness));
+    gpurtc_kalman_scatter(&walker->state, gpurtc_scattering_variance(helix, mass, thickness));
     float before = helix->q_over_pt;
     gpurtc_helix_lose_energy(helix, mass,
                              walker->direction * scene->setup->energy_loss * thickness);

@@ -8,7 +8,7 @@ struct gpurtc_lane {
     gpurtc_tracker *tracker;
     gpurtc_stream *stream;
     gpurtc_event *loaded; /* marks the end of the hits' copy */
-    gpurtc_graph *graph; /* for the present memory; NULL until an event needs it */
+    gpurtc_graph *graph;  /* for the present memory; NULL until an event needs it */
     struct memory memory;
     struct tracking_event event;
     bool is_submitted;

@@ -156,6 +156,31 @@ static void lists_each_hit_once_and_from_the_beam_outwards(void **state)
     free(event);
 }
 
+static void extreme_conditions_give_finite_tracks(void **state)
+{
+    (void)state;
+    static const float field_scales[] = {1e-9f, 0.01f, 8, -100};
+    size_t checked = 0;
+    for (uint64_t seed = 0; seed < 8; seed++) {
+        struct toy_event *event = toy_event_make((struct toy_options){
+            .seed = 40 + seed, .particles = 300, .noise_hits = 300, .field_scale = 0.01f});
+        event->hits.field_scale = field_scales[seed % 4];
+        event->beam.sigma_xy = event->beam.sigma_z = seed < 4 ? 0 : 1000;
+        toy_add_hit(event, 0, 0, 0, 0, TOY_NOISE);
+        toy_add_hit(event, 0, 0, 520, 6, TOY_NOISE);
+        const gpurtc_tracks *tracks = track_event(event);
+        for (size_t i = 0; i < tracks->count; i++, checked++) {
+            const gpurtc_track *track = &tracks->tracks[i];
+            double sum = track->d0 + track->z0 + track->phi + track->theta + track->q_over_p;
+            for (int k = 0; k < 15; k++)
+                sum += track->covariance[k];
+            assert_true(isfinite(sum + track->chi2));
+        }
+        free(event);
+    }
+    assert_true(checked > 1000);
+}
+
 int test_finding(void)
 {
     const struct CMUnitTest tests[] = {
@@ -169,6 +194,7 @@ int test_finding(void)
         cmocka_unit_test(passes_over_layers_that_are_switched_off),
         cmocka_unit_test(makes_few_tracks_of_pure_noise),
         cmocka_unit_test(lists_each_hit_once_and_from_the_beam_outwards),
+        cmocka_unit_test(extreme_conditions_give_finite_tracks),
     };
     return cmocka_run_group_tests_name("finding", tests, NULL, NULL);
 }

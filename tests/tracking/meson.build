@@ -18,6 +18,6 @@ foreach name, sources : {
     'tracking-' + name,
     executable('test-tracking-' + name, sources, dependencies: [gpurtc_dep, support_dep]),
     env: test_environment,
-    timeout: 300,
+    timeout: 600,
   )
 endforeach
