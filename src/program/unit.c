@@ -9,23 +9,23 @@
 
 /* ---- Which unit. The lock is held. ---- */
 
-static struct unit *add_unit(gpurtc_program *program, const struct piece *piece, struct view key,
-                             gpurtc_error **error)
+static gpurtc_status add_unit(gpurtc_program *program, const struct piece *piece, struct view key,
+                              struct unit **added, gpurtc_error **error)
 {
     struct family *family = program->family;
     struct request request;
-    if (planner_request(&family->planner, piece, program->values, &family->arena, &request, error))
-        return NULL;
+    gpurtc_status status =
+        planner_request(&family->planner, piece, program->values, &family->arena, &request, error);
+    if (status)
+        return status;
     struct unit *unit = arena_array(&family->arena, 1, sizeof *unit);
-    if (!unit || !index_add(&family->unit_index, &family->arena, key, unit)) {
-        (void)FAIL_MEMORY(error);
-        return NULL;
-    }
+    if (!unit || !index_add(&family->unit_index, &family->arena, key, unit))
+        return FAIL_MEMORY(error);
     unit->next = family->units;
     unit->part = piece->part;
     unit->request = request;
-    family->units = unit;
-    return unit;
+    family->units = *added = unit;
+    return GPURTC_OK;
 }
 
 static void put_unit_key(struct bytes *key, const gpurtc_program *program,
@@ -49,14 +49,12 @@ static gpurtc_status unit_for(gpurtc_program *program, const struct piece *piece
 {
     struct bytes key = {0};
     put_unit_key(&key, program, piece);
-    gpurtc_error *problem = NULL;
-    *unit = key.failed ? NULL : index_find(&program->family->unit_index, bytes_view(&key));
-    if (!*unit && !key.failed)
-        *unit = add_unit(program, piece, bytes_view(&key), &problem);
+    gpurtc_status status = key.failed ? FAIL_MEMORY(error) : GPURTC_OK;
+    *unit = status ? NULL : index_find(&program->family->unit_index, bytes_view(&key));
+    if (!status && !*unit)
+        status = add_unit(program, piece, bytes_view(&key), unit, error);
     bytes_free(&key);
-    if (*unit)
-        return GPURTC_OK;
-    return problem ? error_pass(error, problem) : FAIL_MEMORY(error);
+    return status;
 }
 
 static gpurtc_status bind_piece(gpurtc_program *program, size_t piece, gpurtc_error **error)
