@@ -1,0 +1,76 @@
+#!/bin/bash
+# Every release opens what the earlier ones stored, and finds their code under the same keys.
+# Usage: samples.sh [write FOLDER]
+# To add a version: meson test -C build formats --test-args "write $PWD/tests/formats/version-N"
+here=$(cd "$(dirname "$0")" && pwd)
+# shellcheck source=tests/deployment/common.sh
+source "$here/../deployment/common.sh"
+
+# The stand-in driver is an sm_90 GPU of one model, on every machine.
+on_gpu() {
+    LD_LIBRARY_PATH=$TEST_STANDIN:${LD_LIBRARY_PATH-} STANDIN_GPUS=90 GPURTC_BACKEND=cuda \
+        succeeds "$TEST_USER" "$@"
+}
+
+write_samples() {
+    mkdir "$1"
+    echo 'evaluate * 64' >bounds
+    local embed=("$TEST_EMBED" "$here/sample.cu" --bounds bounds --math fast -DUNUSED=1 --name sample)
+    succeeds "${embed[@]}" -o plain
+    succeeds "${embed[@]}" -o precompiled --precompile sm_90 --constant line=3,0.5 \
+        --constant "table=$(seq -s, 0 100 6300)"
+    cp plain/sample.gpurtc "$1/sample.gpurtc"
+    cp precompiled/sample.gpurtc "$1/precompiled.gpurtc"
+    export GPURTC_CACHE_DIR=$scratch/written
+    GPURTC_RECORD=$1/recording on_gpu load "$1/sample.gpurtc"
+    on_gpu tune "$1/sample.gpurtc"
+    succeeds "$TEST_CACHE" export -o "$1/archive"
+    mkdir "$1/cache"
+    cp -r written/entries "$1/cache"
+    "$TEST_TRACK" detector alice-its >"$1/detector.json"
+}
+
+check_stored_code() {
+    export GPURTC_NO_COMPILE=1
+    echo "the cache folder, with its tuning result"
+    GPURTC_CACHE_DIR=$PWD/cache on_gpu load sample.gpurtc
+    says 'cached 1, threads 96'
+    GPURTC_CACHE_DIR=$PWD/cache succeeds "$TEST_CACHE" verify
+
+    export GPURTC_CACHE_DIR=$PWD/new
+    echo "the precompiled bundle"
+    on_gpu load precompiled.gpurtc
+    says 'cached 1, threads 64'
+    echo "the archive, as a tier and imported"
+    GPURTC_CACHE_PATH=$PWD/archive on_gpu load sample.gpurtc
+    says 'cached 1, threads 96'
+    succeeds "$TEST_CACHE" import archive
+    on_gpu load sample.gpurtc
+    says 'cached 1, threads 96'
+    echo "the recording"
+    succeeds "$TEST_CACHE" warm recording --arch sm_90
+    says '0 compiled, 1 cached'
+    unset GPURTC_NO_COMPILE
+}
+
+check_version() {
+    cp -r "$1" "$scratch/${1##*/}"
+    chmod -R u+w,go-w "$scratch"
+    cd "$scratch/${1##*/}"
+    check_stored_code
+    echo "the detector file"
+    succeeds "$TEST_TRACK" detector detector.json
+    says '393\.3'
+    echo "the bundle, compiled anew"
+    GPURTC_CACHE_DISABLE=1 succeeds "$TEST_USER" run sample.gpurtc
+    says 'y 1030.5'
+}
+
+if [[ ${1-} == write ]]; then
+    write_samples "$2"
+    exit
+fi
+GPURTC_CACHE_DISABLE=1 needs_device
+for version in "$here"/version-*; do
+    check_version "$version"
+done
