@@ -11,7 +11,7 @@
 
 struct target target_named(const char *name)
 {
-    static struct target_list list;
+    struct target_list list;
     assert_ok(target_parse_list(name, &list, &test_error));
     return list.items[0];
 }
