@@ -14,6 +14,15 @@ test_the_demo_starts_cold_then_warm_and_leaves_the_users_cache_alone() {
     [[ ! -e mine && -z $(ls temporary) ]] || fail "the demo left a cache behind"
 }
 
+test_a_demo_that_is_stopped_leaves_no_cache() {
+    mkdir temporary
+    TMPDIR=$PWD/temporary "$TEST_TRACK" demo -p 300 >"$scratch/out" 2>"$scratch/err" &
+    until compgen -G 'temporary/gpurtc-demo-*/leases' >/dev/null || ! kill -0 $!; do sleep 0.02; done
+    kill -TERM $!
+    ! wait $! || fail "the demo was not stopped"
+    [[ -z $(compgen -G 'temporary/gpurtc-demo-*/leases') ]] || fail "the demo left its cache behind"
+}
+
 test_bench_reports_four_variants_that_find_the_same_tracks() {
     track bench -p 50 --rounds 2 --in-flight 2 --json
     holds '(.variants | length) == 4 and ([.variants[].tracks] | min > 40 and max - min <= 1)'

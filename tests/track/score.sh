@@ -49,6 +49,8 @@ test_one_event_is_picked_from_several() {
     prints '^score +0.0000$'
     exits 1 score "$truth" several.csv --event 6
     says 'several events, but not event 6'
+    track score "$truth" tracks.csv --event 6
+    says 'holds event 1, which is scored as event 6'
 }
 
 test_files_that_do_not_belong_together_are_refused() {

@@ -48,6 +48,18 @@ tune --bounds 128y4|THREADS in --bounds
 CASES
 }
 
+test_the_demo_refuses_a_display_that_cannot_be_written_before_it_starts() {
+    exits 1 demo --plot absent/event.svg
+    same "$scratch/err" <(echo 'gpurtc-track: cannot write absent/event.svg: No such file or' \
+        'directory; name another file with --plot')
+}
+
+test_the_detector_file_in_the_docs_is_valid() {
+    sed -n '/^{$/,/^}$/p' "$TEST_SOURCE_DIR/docs/gpurtc-track.md" >example.json
+    track detector example.json
+    holds '(.layers | length) == 4 and (.passes | length) == 2'
+}
+
 test_a_built_in_detector_written_out_is_the_same_detector() {
     local name
     track detector --json

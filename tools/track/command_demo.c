@@ -127,6 +127,23 @@ static int run_child(const struct demo *demo, bool is_warm, int channel)
 
 /* ---- In the parent, which never opens a device ---- */
 
+static volatile sig_atomic_t running_child;
+
+/* An interrupt ends the child; the parent stays to remove the cache. */
+static void pass_to_child(int number)
+{
+    kill(running_child, number);
+}
+
+/* A signal that is ignored, as under nohup, stays so. */
+static void handle_interrupts(void (*handler)(int))
+{
+    static const int signals[] = {SIGHUP, SIGINT, SIGTERM};
+    for (size_t i = 0; i < LENGTH(signals); i++)
+        if (signal(signals[i], handler) == SIG_IGN)
+            signal(signals[i], SIG_IGN);
+}
+
 /* Adds what the process found to `result`. It prints its own errors. */
 static int run_process(const struct demo *demo, bool is_warm, json_t *result)
 {
@@ -137,11 +154,11 @@ static int run_process(const struct demo *demo, bool is_warm, json_t *result)
     if (child == 0)
         exit(run_child(demo, is_warm, channel[1]));
     close(channel[1]);
-    /* An interrupt ends the child; the parent stays to remove the cache. */
-    void (*handler)(int) = signal(SIGINT, SIG_IGN);
+    running_child = child;
+    handle_interrupts(pass_to_child);
     json_object_update_new(result, json_loadfd(channel[0], JSON_DISABLE_EOF_CHECK, NULL));
     waitpid(child, &status, 0);
-    signal(SIGINT, handler);
+    handle_interrupts(SIG_DFL);
     close(channel[0]);
     if (WIFSIGNALED(status))
         return tool_fail("the tracking process ended: %s", strsignal(WTERMSIG(status)));
@@ -209,6 +226,19 @@ static void print_result(const struct demo *demo, const json_t *result)
     table_print(table);
 }
 
+/* A folder that cannot be written should not cost the whole demo. */
+static gpurtc_status check_plot(const char *path, gpurtc_error **error)
+{
+    char *folder = folder_of(path);
+    bool exists = access(path, F_OK) == 0;
+    gpurtc_status status = GPURTC_OK;
+    if (access(exists ? path : folder, W_OK) != 0)
+        status = gpurtc_error_set(error, GPURTC_ERROR_IO, "name another file with --plot",
+                                  "cannot write %s: %s", path, strerror(errno));
+    free(folder);
+    return status;
+}
+
 int command_demo(int argc, char **argv)
 {
     /* Static, so that it is still reachable when a child exits from the middle of this call. */
@@ -216,7 +246,7 @@ int command_demo(int argc, char **argv)
     demo = (struct demo){.simulation = simulation_default(), .plot = "gpurtc-demo.svg"};
     tool_parse(&argp, argc, argv, &demo, &demo.json);
     gpurtc_error *error = NULL;
-    if (setup_open(&demo.setup, &error))
+    if (check_plot(demo.plot, &error) || setup_open(&demo.setup, &error))
         return tool_finish(error);
     demo.simulation.detector = demo.setup.detector;
     demo.simulation.conditions = demo.setup.conditions;

@@ -45,7 +45,7 @@ static bool is_same_node(const char *left, const char *right, mode_t type)
            a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
-static char *folder_of(const char *path)
+char *folder_of(const char *path)
 {
     return tool_format("%.*s.", (int)(basename(path) - path), path);
 }

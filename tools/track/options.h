@@ -25,6 +25,8 @@ double option_real(struct argp_state *state, const char *option, const char *tex
 uint64_t option_count(struct argp_state *state, const char *option, const char *text,
                       uint64_t least, uint64_t most);
 
+/* A name for the folder that `path` is in. The caller frees it. */
+char *folder_of(const char *path);
 /* Either path may be NULL, and need not exist. */
 bool is_same_file(const char *left, const char *right);
 /* Ends the program with a usage message if writing `output` would replace `input`. */

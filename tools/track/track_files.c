@@ -75,6 +75,11 @@ static gpurtc_status read_event(const char *path, const struct column *columns, 
 {
     struct event_filter filter = {.wanted = event_id, .found = found};
     gpurtc_status status = csv_read(path, columns, visit, &filter, error);
+    /* Event 0 is what `run` calls a file with no number in its name. */
+    if (!status && !filter.has_others && filter.kept != 0 && event_id != NO_EVENT_ID &&
+        filter.kept != event_id)
+        tool_note("warning: %s holds event %" PRId64 ", which is scored as event %" PRId64,
+                  input_name(path), filter.kept, event_id);
     if (status || !filter.has_others || filter.kept == event_id)
         return status;
     if (event_id == NO_EVENT_ID)
