@@ -76,9 +76,10 @@ static gpurtc_setting describe(struct arena *arena, const struct setting_report 
     } else if (strcmp(report->name, "GPURTC_REMOTE") == 0) {
         /* The store's form has no password. */
         setting.value = in_effect;
-    } else if (strcmp(report->name, "GPURTC_CACHE_DIR") == 0 && !is_given) {
+    } else if (strcmp(report->name, "GPURTC_CACHE_DIR") == 0 && (!is_given || plain->is_disabled)) {
         setting.value = in_effect;
-        setting.origin = default_folder_origin(plain->folder);
+        setting.origin =
+            plain->is_disabled ? "GPURTC_CACHE_DISABLE" : default_folder_origin(plain->folder);
     }
     return setting;
 }

@@ -60,6 +60,7 @@ test_a_cache_that_does_not_exist_is_empty_and_is_not_made() {
     cache stats --json
     holds '.entries == 0 and .max_bytes == 4294967296'
     cache verify
+    says "no entries.*$PWD/cache"
     cache prune
     cache clear
     exits 1 show abcdef
@@ -76,6 +77,8 @@ test_config_says_where_each_value_came_from() {
     holds ".GPURTC_CACHE_DIR | .value == \"$PWD/xdg/gpurtc\" and .origin == \"XDG_CACHE_HOME\""
     cache config --cache-dir "$PWD/other" --json
     holds ".GPURTC_CACHE_DIR | .value == \"$PWD/other\" and .origin == \"--cache-dir\""
+    GPURTC_CACHE_DISABLE=1 cache config --json
+    holds '.GPURTC_CACHE_DIR | .value == "none" and .origin == "GPURTC_CACHE_DISABLE"'
     GPURTC_JOBS=many exits 1 config
     says 'GPURTC_JOBS is "many"'
 }

@@ -81,6 +81,9 @@ static void print_verified(struct upkeep *upkeep)
         tool_print_json(object);
         return;
     }
+    /* A mistyped folder would otherwise pass for a healthy one. */
+    if (report->entries + report->damaged + report->newer + report->unreadable == 0)
+        note_empty_cache();
     printf("%" PRIu64 " sound, %" PRIu64 " damaged", report->entries, report->damaged);
     if (report->removed)
         printf(" (%" PRIu64 " removed)", report->removed);
