@@ -17,6 +17,7 @@
  *     GPURTC_FOLDED     a pointer into a run-time constant; it implies const
  *     GPURTC_RESTRICT   a pointer that nothing else aliases
  *     GPURTC_UNROLL     before a loop with a known trip count
+ *     GPURTC_NO_UNROLL  before a loop that seldom goes round more than once or twice
  *
  * GPURTC_CUDA, GPURTC_HIP or GPURTC_OPENCL is defined as 1. GPURTC_WAVEFRONT_SIZE is the number of
  * threads that run in step, 1 where that is not known. GPURTC_HAS_HALF is 1 where the target has
@@ -35,6 +36,7 @@
 #endif
 
 #define GPURTC_UNROLL _Pragma("unroll")
+#define GPURTC_NO_UNROLL _Pragma("unroll 1")
 
 #ifdef GPURTC_OPENCL
 

@@ -279,6 +279,12 @@ GPURTC_FUNCTION float q_over_pt_of(float curvature, float bz)
     return curvature / (GPURTC_BEND * copysignf(fmaxf(fabsf(bz), MIN_FIELD), bz));
 }
 
+/* True if the pass's tracks come so near the beam line that it serves as a first point. */
+GPURTC_FUNCTION bool is_constrained(pass_pointer pass)
+{
+    return pass->max_d0 <= MAX_CONSTRAINED_D0;
+}
+
 GPURTC_FUNCTION struct tracking_hit beam_point(const struct tracking_event *event)
 {
     struct tracking_hit beam = {event->beam_x, event->beam_y, event->beam_z, 0};

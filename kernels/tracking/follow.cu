@@ -31,7 +31,7 @@ GPURTC_FUNCTION void start_outwards(const struct scene *scene, struct follower *
     struct tracking_hit inner = scene->hits[follower->seed.hits[0]];
     struct tracking_hit middle = scene->hits[follower->seed.hits[1]];
     struct tracking_hit outer = scene->hits[follower->seed.hits[2]];
-    bool from_beam = follower->pass->max_d0 <= MAX_CONSTRAINED_D0;
+    bool from_beam = is_constrained(follower->pass);
     float curvature = from_beam ? curvature_through(beam_point(&scene->event), middle, outer)
                                 : curvature_through(inner, middle, outer);
     walker->state.helix = helix_between(inner, middle, curvature, 1.0f);

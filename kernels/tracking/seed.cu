@@ -75,47 +75,71 @@ GPURTC_FUNCTION void add_seed(struct seeder *seeder, uint32_t inner_place, uint3
         seeder->trials_left = -1;
 }
 
+/* Where a pair's third hit should be. */
+struct expectation {
+    gpurtc_helix helix;
+    struct spread spread;
+    float allowance; /* the quality that the hit's miss may cost */
+    float gate;      /* on its chi-square */
+};
+
+GPURTC_FUNCTION bool is_third_hit(const struct seeder *seeder, const struct pair *pair,
+                                  const struct expectation *expected, struct tracking_hit hit)
+{
+    float ahead;
+    gpurtc_residual miss = residual_nearby(&expected->helix, pair->curvature, hit, &ahead);
+    float offset_chi2 = miss.offset * miss.offset / expected->spread.offset;
+    if (!(offset_chi2 + miss.z * miss.z / expected->spread.z <= expected->gate))
+        return false;
+    return is_constrained(seeder->pass) ||
+           0.5f * offset_chi2 + displaced_cost(seeder, pair, &expected->spread, hit) <
+               expected->allowance;
+}
+
+GPURTC_FUNCTION void search_window(struct seeder *seeder, const struct pair *pair,
+                                   const struct expectation *expected, const struct window *window,
+                                   GPURTC_GLOBAL const struct tracking_layer_index *index)
+{
+    GPURTC_NO_UNROLL
+    for (uint32_t column = window->first_column; column <= window->last_column; column++) {
+        struct span span = free_hits_in(index, window, column);
+        seeder->trials_left -= (int32_t)(span.end - span.begin);
+        GPURTC_NO_UNROLL
+        for (uint32_t place = span.begin; place < span.end; place++)
+            if (is_third_hit(seeder, pair, expected, seeder->hits[place]))
+                add_seed(seeder, pair->inner_place, place);
+    }
+}
+
 GPURTC_FUNCTION void seek_third_hits(struct seeder *seeder, const struct pair *pair, uint32_t outer)
 {
     layer_pointer layer = &seeder->setup->layers[outer];
-    gpurtc_helix helix = pair->helix;
-    float arc = arc_to_layer(&helix, pair->curvature, layer);
+    float arc = arc_to_layer(&pair->helix, pair->curvature, layer);
     if (arc <= 0.0f || fabsf(arc * pair->curvature) > MAX_STEP_TURN || arc > MAX_LENGTH)
         return;
-    gpurtc_helix_advance(&helix, pair->curvature, arc);
-    gpurtc_heading heading = gpurtc_heading_of(&helix);
-    float along = along_of(layer, heading.radius, helix.z);
+    struct expectation expected;
+    expected.helix = pair->helix;
+    gpurtc_helix_advance(&expected.helix, pair->curvature, arc);
+    gpurtc_heading heading = gpurtc_heading_of(&expected.helix);
+    float along = along_of(layer, heading.radius, expected.helix.z);
     if (margin_of(layer, along) < -EDGE_REACH)
         return;
 
-    gpurtc_errors third = errors_on(layer, heading, helix.slope, seeding_resolution(seeder, layer));
+    float slope = pair->helix.slope;
+    gpurtc_errors third = errors_on(layer, heading, slope, seeding_resolution(seeder, layer));
     struct spread spread = spread_at(seeder, pair, arc, third);
-    float area = sqrtf(spread.offset * spread.z) / fabsf(depth_rate(layer, heading, helix.slope));
+    float area = sqrtf(spread.offset * spread.z) / fabsf(depth_rate(layer, heading, slope));
     float chance = 2.0f * GPURTC_PI * area * density_at(&seeder->indices[outer], layer, along);
-    float allowance = pair->quality - seeder->min_quality - gpurtc_log(chance);
-    bool is_displaced = seeder->pass->max_d0 > MAX_CONSTRAINED_D0;
-    float gate =
-        fminf(2.0f * allowance + (is_displaced ? SEED_SLACK : 0.0f), SEED_SIGMAS * SEED_SIGMAS);
-    if (!(gate > 0.0f))
+    float slack = is_constrained(seeder->pass) ? 0.0f : SEED_SLACK;
+    expected.spread = spread;
+    expected.allowance = pair->quality - seeder->min_quality - gpurtc_log(chance);
+    expected.gate = fminf(2.0f * expected.allowance + slack, SEED_SIGMAS * SEED_SIGMAS);
+    if (!(expected.gate > 0.0f))
         return;
     struct window window =
-        window_around(layer, &helix, heading, sqrtf(gate * spread.offset), sqrtf(gate * spread.z));
-    for (uint32_t column = window.first_column; column <= window.last_column; column++) {
-        struct span span = free_hits_in(&seeder->indices[outer], &window, column);
-        seeder->trials_left -= (int32_t)(span.end - span.begin);
-        for (uint32_t place = span.begin; place < span.end; place++) {
-            float ahead;
-            gpurtc_residual miss =
-                residual_nearby(&helix, pair->curvature, seeder->hits[place], &ahead);
-            float cost = 0.5f * miss.offset * miss.offset / spread.offset;
-            float z_cost = 0.5f * miss.z * miss.z / spread.z;
-            if (cost + z_cost > 0.5f * gate)
-                continue;
-            if (!is_displaced ||
-                cost + displaced_cost(seeder, pair, &spread, seeder->hits[place]) < allowance)
-                add_seed(seeder, pair->inner_place, place);
-        }
-    }
+        window_around(layer, &expected.helix, heading, sqrtf(expected.gate * spread.offset),
+                      sqrtf(expected.gate * spread.z));
+    search_window(seeder, pair, &expected, &window, &seeder->indices[outer]);
 }
 
 GPURTC_FUNCTION void seed_around(struct seeder *seeder, uint32_t slice)

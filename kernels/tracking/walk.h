@@ -205,6 +205,7 @@ GPURTC_FUNCTION struct tracking_hit best_hit(const struct scene *scene, const st
     uint32_t within_gate = 0;
     for (uint32_t column = window.first_column; column <= window.last_column; column++) {
         struct span span = free_hits_in(&scene->indices[visit->layer], &window, column);
+        GPURTC_NO_UNROLL
         for (uint32_t place = span.begin; place < span.end; place++) {
             struct tracking_hit hit = scene->hits[place];
             float arc;
