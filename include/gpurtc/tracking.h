@@ -75,7 +75,7 @@ typedef struct gpurtc_detector {
     size_t layer_count;
     const gpurtc_field_point *field;
     size_t field_count;
-    const gpurtc_tracking_pass *passes; /* with none, a sequence that suits most detectors */
+    const gpurtc_tracking_pass *passes; /* with none, the built-in detectors' passes */
     size_t pass_count;
     gpurtc_beam_spot beam_spot; /* for events that bring none */
     float particle_mass;        /* GeV, for scattering and energy loss; 0 means a pion's */

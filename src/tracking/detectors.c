@@ -58,6 +58,15 @@ static const gpurtc_layer its_layers[] = {
 
 static const gpurtc_field_point its_field[] = {{0, 0.5f, 0}};
 
+/* The clearest tracks go first, so that the passes with wide windows meet few hits. */
+static const gpurtc_tracking_pass usual_passes[] = {
+    /* pT, d0, z0, seed and track quality, seed layers, gaps, layers, holes */
+    {0.5f, 0.2f, 3, -1, 25, 2, 2, 0, 6, 1},
+    {0.13f, 0.3f, 3.5f, -1, 14, 2, 2, 0, 5, 2},
+    {0.1f, 1, 4, -1, 3, 2, 3, 1, 3, 2},
+    {0.09f, 100, 14, -3.2f, -1, 2, 8, 0, 3, 1},
+};
+
 /* What a fast particle loses in a radiation length of silicon. */
 #define SILICON_ENERGY_LOSS 0.036f
 
@@ -68,6 +77,8 @@ static const gpurtc_detector builtins[] = {
      .layer_count = COUNT(trackml_layers),
      .field = trackml_field,
      .field_count = COUNT(trackml_field),
+     .passes = usual_passes,
+     .pass_count = COUNT(usual_passes),
      .beam_spot = {.sigma_xy = 0.015f, .sigma_z = 55},
      .energy_loss = SILICON_ENERGY_LOSS},
     {.size = sizeof(gpurtc_detector),
@@ -76,6 +87,8 @@ static const gpurtc_detector builtins[] = {
      .layer_count = COUNT(its_layers),
      .field = its_field,
      .field_count = COUNT(its_field),
+     .passes = usual_passes,
+     .pass_count = COUNT(usual_passes),
      .beam_spot = {.sigma_xy = 0.015f, .sigma_z = 40},
      .energy_loss = SILICON_ENERGY_LOSS},
 };

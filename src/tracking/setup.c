@@ -8,15 +8,6 @@
 #define USUAL_EFFICIENCY 0.98f
 #define MIN_INEFFICIENCY 0.002
 
-/* The clearest tracks go first, so that the passes with wide windows meet few hits. */
-static const gpurtc_tracking_pass usual_passes[] = {
-    /* pT, d0, z0, seed and track quality, seed layers, gaps, layers, holes */
-    {0.5f, 0.2f, 3, -1, 25, 2, 2, 0, 6, 1},
-    {0.13f, 0.3f, 3.5f, -1, 14, 2, 2, 0, 5, 2},
-    {0.1f, 1, 4, -1, 3, 2, 3, 1, 3, 2},
-    {0.09f, 100, 14, -3.2f, -1, 2, 8, 0, 3, 1},
-};
-
 /* Rounded, so that the cache key does not depend on the last bit of the host's logarithm. */
 static float hole_score(float efficiency)
 {
@@ -101,15 +92,11 @@ static struct tracking_pass convert_pass(const gpurtc_tracking_pass *pass)
 
 static uint32_t set_passes(const gpurtc_detector *detector, struct tracking_setup *setup)
 {
-    if (detector->pass_count > 0) {
-        for (size_t i = 0; i < detector->pass_count; i++)
-            setup->passes[i] = convert_pass(&detector->passes[i]);
-        return (uint32_t)detector->pass_count;
-    }
-    uint32_t count = sizeof usual_passes / sizeof usual_passes[0];
-    for (uint32_t i = 0; i < count; i++)
-        setup->passes[i] = convert_pass(&usual_passes[i]);
-    return count;
+    const gpurtc_detector *source =
+        detector->pass_count > 0 ? detector : gpurtc_detector_builtin(0);
+    for (size_t i = 0; i < source->pass_count; i++)
+        setup->passes[i] = convert_pass(&source->passes[i]);
+    return (uint32_t)source->pass_count;
 }
 
 uint32_t tracking_setup_make(const gpurtc_detector *detector, struct tracking_setup *setup)
