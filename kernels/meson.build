@@ -4,12 +4,13 @@ builtin_header_names = [
   'std/cassert', 'std/cfloat', 'std/cinttypes', 'std/climits', 'std/cmath', 'std/cstddef',
   'std/cstdint', 'std/cstdio', 'std/cstdlib', 'std/cstring', 'std/ctime', 'std/cub/cub.cuh',
   'std/cuda_runtime.h', 'std/cuda_runtime_api.h', 'std/device_functions.h',
-  'std/device_launch_parameters.h', 'std/float.h', 'std/gpurtc_host.h', 'std/functional', 'std/hip/hip_cooperative_groups.h',
-  'std/hip/hip_fp16.h',
+  'std/device_launch_parameters.h', 'std/float.h', 'std/functional', 'std/gpurtc_host.h',
+  'std/hip/hip_cooperative_groups.h', 'std/hip/hip_fp16.h',
   'std/hip/hip_runtime.h', 'std/hip/hip_runtime_api.h', 'std/hip/hip_vector_types.h',
   'std/initializer_list', 'std/inttypes.h', 'std/limits', 'std/limits.h', 'std/math.h',
   'std/memory.h', 'std/new', 'std/stdbool.h', 'std/stddef.h', 'std/stdint.h', 'std/stdio.h',
-  'std/stdlib.h', 'std/string.h', 'std/sys/types.h', 'std/time.h', 'std/type_traits',
+  'std/stdlib.h', 'std/string.h', 'std/sys/types.h', 'std/thrust/complex.h',
+  'std/time.h', 'std/type_traits',
   'std/utility', 'std/vector_functions.h', 'std/vector_types.h',
 ]
 builtin_headers = custom_target(

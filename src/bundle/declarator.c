@@ -84,7 +84,8 @@ static void commit_name(struct reading *reading)
 {
     add_name(reading, reading->name);
     /* A member that is defined outside its class is needed wherever the class is. */
-    if (reading->declaration->names.count && !(reading->declaration->traits & TRAITS_KERNEL))
+    if (reading->declaration->names.count && !reading->is_alias &&
+        !(reading->declaration->traits & TRAITS_KERNEL))
         add_name(reading, reading->qualifier);
     reading->name = reading->qualifier = (struct token){0};
 }
@@ -145,6 +146,8 @@ static void read_parentheses(struct reading *reading)
             add_name(reading, peek(reading, token_is(peek(reading, 2), "const") ? 3 : 2));
             reading->name = (struct token){0};
             reading->is_past_name = true;
+            if (!token_is(peek(reading, 2), "const"))
+                declaration->traits &= ~TRAIT_CONST;
         }
         skip_group(reading);
         return;

@@ -25,14 +25,29 @@ static const struct {
     {"double", GPURTC_TYPE_DOUBLE},
 };
 
-/* Names that nvcc and hipcc give every source, and the run-time compilers do not. */
-static const struct {
+/* Names that a source can have from nvcc or hipcc, or through a host header, without asking. */
+static const struct implied_header {
     const char *header;
     const char *names;
+    bool is_in_std;
 } implied_headers[] = {
-    {"math.h", "M_PI* M_E M_SQRT* M_LN* M_LOG* M_1_PI M_2_PI M_2_SQRTPI INFINITY NAN HUGE_VAL*"},
-    {"limits.h", "INT_MAX INT_MIN UINT_MAX LONG_MAX LLONG_MAX ULONG_MAX ULLONG_MAX CHAR_BIT"},
-    {"sys/types.h", "uint ushort ulong int8_t int16_t int32_t int64_t"},
+    {"math.h", "M_PI* M_E M_SQRT* M_LN* M_LOG* M_1_PI M_2_PI M_2_SQRTPI INFINITY NAN HUGE_VAL*",
+     false},
+    {"float.h", "FLT_MAX FLT_MIN FLT_EPSILON DBL_MAX DBL_MIN DBL_EPSILON", false},
+    {"limits.h", "INT_MAX INT_MIN UINT_MAX LONG_MAX LLONG_MAX ULONG_MAX ULLONG_MAX CHAR_BIT",
+     false},
+    {"stdlib.h", "RAND_MAX", false},
+    {"stdint.h", "int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t", false},
+    {"sys/types.h", "uint ushort ulong", false},
+    {"algorithm", "min max clamp", true},
+    {"array", "array", true},
+    {"cmath",
+     "abs fabs sqrt cbrt hypot pow exp exp2 expm1 log log2 log10 log1p sin* cos* tan* asin* acos* "
+     "atan* erf* floor ceil round trunc fmod fmin fmax fma copysign signbit isnan isinf isfinite",
+     true},
+    {"limits", "numeric_limits", true},
+    {"type_traits",
+     "is_same* is_integral* is_floating_point* enable_if* conditional* remove_* decay*", true},
 };
 
 /* ---- Constants' places ---- */
@@ -133,20 +148,40 @@ static gpurtc_status gather_all(struct draft *draft, const struct strings *paths
     return !status && draft->gathering.arena.failed ? FAIL_MEMORY(error) : status;
 }
 
-/* Whether the sources use one of the names and define none of them. */
-static bool relies_on(const struct draft *draft, const char *names)
+/* The bodies of macros count too. */
+static bool uses_implied(const struct gathering *gathering, const struct gathered_file *file,
+                         const struct implied_header *implied)
 {
-    bool is_used = false;
-    for (size_t i = 0; i < draft->outline.count; i++) {
-        const struct declaration *declaration = &draft->outline.declarations[i];
-        for (size_t n = 0; n < declaration->names.count; n++)
-            if (text_matches(view_of_text(declaration->names.items[n]), names))
-                return false;
-        struct lexer lexer = span_lexer(declaration->file, declaration->span);
-        for (struct token token; !is_used && (token = lexer_next(&lexer)).kind;)
-            is_used = token_among(token, names) && !macros_find(&draft->gathering.macros, token);
+    struct lexer lexer = span_lexer(file, (struct span){0, file->size});
+    struct token outer = {0}, scope = {0}, before = {0};
+    for (struct token token; (token = lexer_next(&lexer)).kind;
+         outer = scope, scope = before, before = token) {
+        if (token.kind == TOKEN_DIRECTIVE)
+            lexer.next = token.start + 1;
+        bool is_in_std = token_is(before, "::") && token_is(scope, "std");
+        bool is_in_libcudacxx = is_in_std && token_is(outer, "::");
+        if (token.kind == TOKEN_NAME && is_in_std == implied->is_in_std && !is_in_libcudacxx &&
+            token_among(token, implied->names) && !macros_find(&gathering->macros, token))
+            return true;
     }
-    return is_used;
+    return false;
+}
+
+/* Whether the sources use one of the names and define none of them. */
+static bool relies_on(const struct draft *draft, const struct implied_header *implied)
+{
+    for (size_t i = 0; !implied->is_in_std && i < draft->outline.count; i++) {
+        const struct strings *names = &draft->outline.declarations[i].names;
+        for (size_t n = 0; n < names->count; n++)
+            if (text_matches(view_of_text(names->items[n]), implied->names))
+                return false;
+    }
+    const struct gathering *gathering = &draft->gathering;
+    for (size_t i = 0; i < gathering->file_count; i++)
+        if (gathering->files[i]->place.origin == ORIGIN_USER &&
+            uses_implied(gathering, gathering->files[i], implied))
+            return true;
+    return false;
 }
 
 static bool imply_headers(struct draft *draft)
@@ -156,9 +191,12 @@ static bool imply_headers(struct draft *draft)
     host_choose_backends(&draft->outline, draft->bundle.commands);
     for (size_t i = 0; i < COUNT_OF(implied_headers); i++) {
         const char *name = arena_format(arena, "gpurtc/std/%s", implied_headers[i].header);
+        const struct gathered_file *file =
+            dictionary_find(&draft->gathering.by_name, view_of_text(name));
         if (draft->bundle.commands[GPURTC_BACKEND_CUDA].is_supported &&
-            !dictionary_find(&draft->gathering.by_name, view_of_text(name)) &&
-            relies_on(draft, implied_headers[i].names))
+            !(implied_headers[i].is_in_std &&
+              draft->bundle.commands[GPURTC_BACKEND_OPENCL].is_supported) &&
+            !(file && file->is_certain) && relies_on(draft, &implied_headers[i]))
             strings_add(arena, &forced, name);
     }
     if (!forced.count)

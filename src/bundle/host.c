@@ -62,8 +62,9 @@ static bool is_builtin_name(struct token name)
 {
     for (size_t i = 0; i < builtin_header_count; i++) {
         const char *text = builtin_headers[i].text, *end = strchr(text, '\0');
-        /* The word must stand on a line of code: those of comments start with a slash or a space.
-         */
+        if (text_matches(view_of_text(builtin_headers[i].name), "std/thrust/*"))
+            continue;
+        /* The word must be on a line of code, not of a comment. */
         for (const char *at = text; (at = memmem(at, end - at, name.start, name.size)); at++) {
             const char *line = memrchr(text, '\n', at - text);
             line = line ? line + 1 : text;
@@ -178,6 +179,16 @@ static void drop_host_types(struct outline *outline, const bool *has_host_member
     reach_free(&reach);
 }
 
+/* A virtual function is part of its class's layout, so only its body can go. */
+static void empty_body(const struct declaration *function)
+{
+    char *start = function->file->text + function->head.end;
+    char *last = function->file->text + function->span.end - 1;
+    char *brace = function->has_body && *last == '}' ? memchr(start, '{', last - start) : NULL;
+    if (brace && !memchr(start, '#', brace - start))
+        files_blank(brace + 1, last - brace - 1);
+}
+
 static void drop_from_mixed(struct outline *outline)
 {
     bool *has_host_members = arena_array(&outline->gathering->arena, outline->count, sizeof(bool));
@@ -187,8 +198,9 @@ static void drop_from_mixed(struct outline *outline)
             continue;
         if (declaration->owner != BUNDLE_NONE)
             has_host_members[declaration->owner] = true;
-        /* A virtual function is part of its class's layout. */
-        if (!(declaration->traits & TRAIT_VIRTUAL))
+        if (declaration->traits & TRAIT_VIRTUAL)
+            empty_body(declaration);
+        else
             host_drop_declaration(outline, i);
     }
     if (has_host_members)

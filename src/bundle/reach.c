@@ -69,11 +69,25 @@ static void use_name(struct reach *reach, uint32_t user, struct token before, st
         add_edge(reach, user, *kernel - 1);
 }
 
+static void use_words(struct reach *reach, uint32_t user, struct token literal)
+{
+    const char *start = memchr(literal.start, '"', literal.size);
+    struct lexer lexer =
+        lexer_within_line(start ? start + 1 : literal.start, token_end(literal) - 1);
+    for (struct token word; start && (word = lexer_next(&lexer)).kind;)
+        if (word.kind == TOKEN_NAME)
+            add_edge(reach, user, node_of(reach, &reach->name_nodes, token_view(word)));
+}
+
 static void add_uses(struct reach *reach, uint32_t user, struct lexer lexer, int depth)
 {
     struct token before = {0}, token = lexer_next(&lexer), after;
-    for (; token.kind; before = token, token = after) {
+    for (bool is_assembly = false; token.kind; before = token, token = after) {
         after = lexer_next(&lexer);
+        /* Inline PTX can name a variable or function. */
+        is_assembly = !token_is(token, ";") && (is_assembly || token_among(token, "asm __asm*"));
+        if (is_assembly && token.kind == TOKEN_LITERAL && token.size > 2)
+            use_words(reach, user, token);
         const struct gathered_file *fragment = outline_included(reach->outline->gathering, token);
         if (fragment && depth < FRAGMENT_DEPTH_LIMIT)
             add_uses(reach, user, span_lexer(fragment, (struct span){0, fragment->size}),

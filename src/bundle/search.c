@@ -22,7 +22,7 @@ static const char host_libraries[] =
     "gpurtc/tracking.h";
 
 static const char thrust_for_kernels[] =
-    "thrust/pair.h thrust/tuple.h thrust/functional.h thrust/swap.h "
+    "thrust/complex.h thrust/pair.h thrust/tuple.h thrust/functional.h thrust/swap.h "
     "thrust/limits.h thrust/version.h thrust/iterator/* thrust/type_traits/*";
 
 /* Host headers that are not in the folders below, or not on every machine. */

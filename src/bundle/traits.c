@@ -33,27 +33,43 @@ static unsigned keyword_traits(struct token token)
     return 0;
 }
 
+bool traits_step(unsigned *statement, struct token token, unsigned traits)
+{
+    /* In `const char *name` it is not the variable that is const. */
+    if (token_is(token, "*"))
+        *statement &= ~TRAIT_CONST;
+    *statement |= traits;
+    if (!token_among(token, "; = { } ( ["))
+        return traits & TRAIT_STATIC_LOCAL;
+    bool is_static = (*statement & (TRAIT_STATIC | TRAITS_STATELESS)) == TRAIT_STATIC;
+    *statement = 0;
+    return is_static;
+}
+
 static const struct macro *study(const struct dictionary *macros, struct token name, int depth);
 
-static void study_definition(const struct dictionary *macros, struct macro *macro,
-                             const struct definition *definition, int depth)
+static unsigned study_definition(const struct dictionary *macros, struct macro *macro,
+                                 const struct definition *definition, int depth)
 {
     struct lexer body = definition_lexer(definition);
     int braces = 0, parentheses = 0;
     bool is_complete = false;
+    unsigned found = 0, statement = 0;
     for (struct token token; (token = lexer_next(&body)).kind;) {
         const struct macro *inner = keyword_traits(token) ? NULL : study(macros, token, depth + 1);
         unsigned traits = inner ? inner->traits : keyword_traits(token);
-        macro->traits |= (traits & ~TRAIT_COMPLETE) | (token_is(token, "{") ? TRAIT_BRACES : 0);
+        found |= (traits & ~TRAIT_COMPLETE) | (token_is(token, "{") ? TRAIT_BRACES : 0);
+        if (traits_step(&statement, token, traits) && braces > 0)
+            found |= TRAIT_STATIC_LOCAL;
         braces += inner ? inner->open_braces : token_is(token, "{") - token_is(token, "}");
         parentheses += token_is(token, "(");
         if (!parentheses)
             is_complete = token_among(token, "; { } _Pragma") || (traits & TRAIT_COMPLETE);
         parentheses -= token_is(token, ")");
     }
-    macro->traits |= is_complete ? TRAIT_COMPLETE : 0;
     if (braces)
         macro->open_braces = braces;
+    return found | (is_complete ? TRAIT_COMPLETE : 0);
 }
 
 static const struct macro *study(const struct dictionary *macros, struct token name, int depth)
@@ -62,8 +78,15 @@ static const struct macro *study(const struct dictionary *macros, struct token n
     if (!macro || macro->is_studied || depth > MACRO_DEPTH_LIMIT)
         return macro;
     macro->is_studied = true;
-    for (const struct definition *each = macro->definitions; each; each = each->next)
-        study_definition(macros, macro, each, depth);
+    bool may_be_global = false;
+    for (const struct definition *each = macro->definitions; each; each = each->next) {
+        unsigned traits = study_definition(macros, macro, each, depth);
+        macro->traits |= traits;
+        may_be_global |= (traits & (TRAIT_DEVICE | TRAIT_CONSTANT_SPACE)) == TRAIT_DEVICE;
+    }
+    /* Where an option chooses a variable's space, it must count as one that kernels can write. */
+    if (may_be_global)
+        macro->traits &= ~TRAIT_CONSTANT_SPACE;
     return macro;
 }
 

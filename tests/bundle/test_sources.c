@@ -110,8 +110,7 @@ static void saved_forms_read_as_the_clean_file(void **state)
         "#define A 1 + 2\r\n\r\n__global__ void k(int *x) { *x = A; }\r\n",
         "#define A 1 + 2\r\r__global__ void k(int *x) { *x = A; }\r",
         "\xEF\xBB\xBF#define A 1 + 2\n\n__global__ void k(int *x) { *x = A; }",
-        "#define A 1 + 2 // \xC3\xA9t\xE9, don't\n/* \xE2\x9C\x93 */\n__global__ void k(int *x) { "
-        "*x = A; }\n\n",
+        "#define A 1 + 2 // \xE9, don't\n/* \xC3\xA9 */\n__global__ void k(int *x) { *x = A; }\n\n",
         "#def\\\r\nine A 1 + 2\n__global__ void k(int *x) { *x = A; } // on \\\n and on\n",
     };
     struct digest clean;

@@ -157,6 +157,72 @@ static void kernels_that_share_state_share_a_unit(void **state)
     assert_ok(subject_compile("sm_90", NULL));
 }
 
+static void state_is_found_however_it_is_declared(void **state)
+{
+    (void)state;
+    assert_embeds(fixture("state.cu"));
+    assert_int_equal(subject.kernel_count, 2 * subject.unit_count);
+    for (size_t i = 0; i < subject.kernel_count; i += 2)
+        assert_int_equal(subject.kernels[i].unit, subject.kernels[i + 1].unit);
+
+    static const char *const definitions[] = {
+        "#define NEXT __device__ int next() { static int n; return n++; }\nNEXT\n",
+        "#define HEAD(name) __device__ int name()\nHEAD(next) { static int n; return n++; }\n",
+        "#define ALL __constant__ int step; __device__ int n; __device__ int next() { return n += "
+        "step; }\nALL\n",
+    };
+    scratch_write("k.cu", "#include \"next.h\"\n__global__ void a(int *x) { *x = next(); }\n"
+                          "__global__ void b(int *x) { *x = next(); }\n");
+    for (size_t i = 0; i < COUNT_OF(definitions); i++) {
+        scratch_write("next.h", definitions[i]);
+        assert_embeds("k.cu");
+        assert_int_equal(subject.unit_count, 1);
+    }
+}
+
+static void overloaded_kernels_each_get_a_launcher(void **state)
+{
+    (void)state;
+    scratch_write("k.cu", "__global__ void k(float *, int) {}\n__global__ void other() {}\n"
+                          "__global__ void k(double *) {}\n"
+                          "template <class T> __global__ void both(T) {}\n"
+                          "__global__ void both(int) {}\n");
+    assert_embeds("k.cu");
+    assert_int_equal(subject.kernel_count, 4);
+    assert_false(kernel("k")->has_signature);
+    const char *text =
+        subject_text(kernel("k")->unit, (struct render_choice){.backend = GPURTC_BACKEND_CUDA});
+    assert_contains(text, "k(float *, int)");
+    assert_contains(text, "k(double *)");
+    const char *const expected[] = {"t_k_floatp_int(", "\"_Z1kPfi\"", "t_k_doublep(", "\"_Z1kPd\"",
+                                    "t_both("};
+    for (size_t i = 0; i < COUNT_OF(expected); i++)
+        assert_contains(read_text("out/t.gpurtc.h"), expected[i]);
+
+    scratch_write("second.cu", "\ntemplate <class T> __global__ void both(T) {}\n");
+    assert_int_equal(EMBED("k.cu", "second.cu"), 1);
+    assert_contains(messages, "second.cu:2: there is already a kernel named both, at k.cu:4");
+}
+
+static void bounds_that_cannot_reach_the_compiler_are_noted(void **state)
+{
+    (void)state;
+    scratch_write("k.cu", "#define FILL(T) __global__ void fill_##T(T *x) { *x = 1; }\nFILL(int)\n"
+                          "__global__ void plain() {}\n");
+    scratch_write("bounds", "* * 128\n");
+    assert_embeds("k.cu", "--bounds", "bounds");
+    assert_contains(messages, "a macro makes fill_int");
+    assert_lacks(messages, "plain");
+}
+
+static void host_idioms_do_not_reach_the_device(void **state)
+{
+    (void)state;
+    assert_embeds(fixture("idioms.cu"));
+    assert_string_equal(messages, "");
+    assert_ok(subject_compile("sm_90", NULL));
+}
+
 static void doubtful_kernels_are_found_and_kept_together(void **state)
 {
     (void)state;
@@ -259,8 +325,6 @@ static void mistakes_are_placed_and_nothing_is_written(void **state)
         {"#ifdef __CUDACC__\n#include <absent.h>\n#endif\n",
          "bad.h:2, included from k.cu:1: cannot find the header absent.h"},
         {"#error not ready\n", "bad.h:1:2: error: not ready"},
-        {"__global__ void k(int) {}\n__global__ void k(float) {}\n",
-         "bad.h:2: there is already a kernel named k"},
         {"__device__ int f() { return 1; }\n", "no kernel"},
     };
     scratch_write("k.cu", "#include \"bad.h\"\n");
@@ -370,6 +434,11 @@ static void vendor_headers_travel_in_the_bundle(void **state)
     assert_string_equal(outcome.log, "");
     assert_embeds(fixture("halves.cu"));
     assert_ok(subject_compile("sm_90", NULL));
+    scratch_write("k.hip",
+                  "#include <hip/hip_runtime.h>\n#include <thrust/complex.h>\n"
+                  "__global__ void k(thrust::complex<float> *z) { *z *= __any(abs(*z) > 1); }\n");
+    assert_embeds("k.hip");
+    assert_ok(subject_compile("sm_90", NULL));
 }
 
 static void sources_link_in_rdc_mode(void **state)
@@ -391,6 +460,10 @@ int main(void)
         cmocka_unit_test(a_unit_sees_only_what_its_kernel_reaches),
         cmocka_unit_test(editing_one_kernel_keeps_the_others_digest),
         cmocka_unit_test(kernels_that_share_state_share_a_unit),
+        cmocka_unit_test(state_is_found_however_it_is_declared),
+        cmocka_unit_test(overloaded_kernels_each_get_a_launcher),
+        cmocka_unit_test(bounds_that_cannot_reach_the_compiler_are_noted),
+        cmocka_unit_test(host_idioms_do_not_reach_the_device),
         cmocka_unit_test(doubtful_kernels_are_found_and_kept_together),
         cmocka_unit_test(a_constants_struct_is_reflected),
         cmocka_unit_test(host_code_is_dropped_and_lines_are_kept),

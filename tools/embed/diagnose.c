@@ -169,12 +169,38 @@ static gpurtc_status judge_directive(struct diagnosis *diagnosis, const struct f
     return GPURTC_OK;
 }
 
+/* If device code does mean what `using std::name;` brings in, that use is reported instead. */
+static bool is_using_declaration(const struct declaration *declaration)
+{
+    struct lexer lexer = span_lexer(declaration->file, declaration->span);
+    return token_is(lexer_next(&lexer), "using") &&
+           !memchr(lexer.next, '=', lexer.end - lexer.next);
+}
+
 static bool may_be_the_hosts(const struct diagnosis *diagnosis, uint32_t index)
 {
     const struct declaration *declaration = &diagnosis->outline->declarations[index];
     return diagnosis->parse->embedding->is_mixed && !declaration_is_on_device(declaration) &&
            !declaration->is_dropped &&
-           (!diagnosis->needed[index] || declaration->kind == DECLARATION_VARIABLE);
+           (!diagnosis->needed[index] || declaration->kind == DECLARATION_VARIABLE ||
+            is_using_declaration(declaration));
+}
+
+/* The static variable or alias of a class that the position is in, or BUNDLE_NONE. Those are no
+ * part of the layout, so a class that device code needs can lose them. */
+static uint32_t find_loose_member(const struct outline *outline, struct position at)
+{
+    for (size_t i = at.declaration + 1;
+         i < outline->count && outline->declarations[i].owner == at.declaration; i++) {
+        const struct declaration *member = &outline->declarations[i];
+        struct lexer lexer = span_lexer(member->file, member->span);
+        bool is_loose = token_among(lexer_next(&lexer), "using typedef friend") ||
+                        (member->kind == DECLARATION_VARIABLE && (member->traits & TRAIT_STATIC));
+        if (is_loose && !declaration_is_on_device(member) && member->span.begin <= at.offset &&
+            at.offset < member->span.end)
+            return i;
+    }
+    return BUNDLE_NONE;
 }
 
 static gpurtc_status judge(struct diagnosis *diagnosis, const struct finding *finding,
@@ -196,6 +222,13 @@ static gpurtc_status judge(struct diagnosis *diagnosis, const struct finding *fi
     if (is_placed && finding->unknown_name && may_be_the_hosts(diagnosis, index) &&
         (!is_excused || !diagnosis->needed[index]))
         diagnosis->is_host[index] = true;
+    uint32_t member = is_placed && parse->embedding->is_mixed && !is_excused
+                          ? find_loose_member(diagnosis->outline, finding->position)
+                          : BUNDLE_NONE;
+    if (member != BUNDLE_NONE && (finding->unknown_name || diagnosis->is_host[member])) {
+        diagnosis->is_host[member] = true;
+        return GPURTC_OK;
+    }
     if (is_placed && is_excused)
         diagnosis->is_murky[index] = true;
     if (is_excused || !is_checked || diagnosis->has_gaps ||

@@ -42,7 +42,11 @@ struct found_kernel {
     uint32_t source;
     bool is_template;
     bool is_instance;
-    bool has_parameters; /* libclang has read them */
+    bool is_overloaded;
+    const struct dialect *dialect; /* in which libclang saw it, or NULL */
+    const char *prototype;         /* "ns::k(float *, int)" */
+    const char *symbol;            /* NULL where the compilers do not agree on one */
+    bool has_parameters;           /* libclang has read them */
     struct bundle_parameter *parameters;
     struct launcher_parameter *launcher;
     size_t parameter_count;

@@ -84,7 +84,7 @@ static void write_launcher(struct arena *arena, const struct found_kernel *kerne
         bytes_format(out, "        {&%s, sizeof %s},\n", taken.items[i], taken.items[i]);
     bytes_format(out, "%s    gpurtc_kernel *%s;\n    gpurtc_status %s = gpurtc_program_kernel(%s, ",
                  count ? "    };\n" : "", handle, status, program);
-    write_text_literal(out, kernel->name);
+    write_text_literal(out, kernel->is_overloaded ? kernel->symbol : kernel->name);
     bytes_format(
         out, ", &%s, %s);\n    return %s ? %s : gpurtc_kernel_launch(%s, %s, %s, %zu, %s);\n}\n",
         handle, error, status, status, handle, launch, count ? arguments : "NULL", count, error);
@@ -107,9 +107,14 @@ gpurtc_status launchers_write(struct embedding *embedding, struct bytes *out, gp
     claim(arena, &functions, arena_format(arena, "%s_bundle", name));
     for (size_t i = 0; i < embedding->kernel_count; i++) {
         const struct found_kernel *kernel = &embedding->kernels[i];
-        const char *function =
-            identifier_from(arena, arena_format(arena, "%s_%s", name, kernel->name));
-        if (kernel->has_parameters)
+        const char *title = kernel->is_overloaded ? kernel->prototype : kernel->name;
+        const char *function = identifier_from(arena, arena_format(arena, "%s_%s", name, title));
+        if (kernel->is_overloaded && !kernel->symbol)
+            embed_note(embedding,
+                       "%s gets no launcher: it is overloaded, and its symbol is known only once "
+                       "it is compiled; `gpurtc-cache show` lists that",
+                       title);
+        else if (kernel->has_parameters)
             write_launcher(arena, kernel, claim(arena, &functions, function), out);
         else if (!kernel->is_template)
             embed_note(embedding,

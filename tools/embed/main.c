@@ -102,6 +102,25 @@ static gpurtc_status set_kernel_math(struct embedding *embedding, gpurtc_error *
     return GPURTC_OK;
 }
 
+static void note_unbounded(const struct embedding *embedding)
+{
+    const struct draft *draft = &embedding->draft;
+    for (size_t i = 0; i < draft->bundle.kernel_count; i++) {
+        const char *name = draft->bundle.kernels[i].name;
+        bool has_row = false, has_site = false;
+        for (size_t n = 0; n < draft->bundle.bounds_count; n++)
+            has_row |= strcmp(draft->bundle.bounds[n].kernel, name) == 0 ||
+                       strcmp(draft->bundle.bounds[n].kernel, "*") == 0;
+        for (size_t n = 0; n < draft->files.kernel_count; n++)
+            has_site |= strcmp(draft->files.kernels[n].name, name) == 0;
+        if (has_row && !has_site)
+            embed_note(embedding,
+                       "a macro makes %s, so its launch bounds only choose the block size; write "
+                       "__launch_bounds__ in the macro for the compiler to see them",
+                       name);
+    }
+}
+
 static gpurtc_status read_bounds(struct embedding *embedding, gpurtc_error **error)
 {
     struct bundle *bundle = &embedding->draft.bundle;
@@ -115,6 +134,8 @@ static gpurtc_status read_bounds(struct embedding *embedding, gpurtc_error **err
         if (strcmp(name, "*") != 0 && !has_kernel(bundle, name, GPURTC_MATH_UNSET))
             status = no_such_kernel(embedding, path, name, error);
     }
+    if (!status && bundle->commands[GPURTC_BACKEND_CUDA].is_supported)
+        note_unbounded(embedding);
     return status;
 }
 

@@ -4,12 +4,15 @@
 
 #define FOLDER "/gpurtc-bundle"
 #define MAIN_FILE "/gpurtc-main"
-#define KERNEL_MARK "__attribute__((annotate(\"" PARSE_KERNEL_MARK "\")))"
+#define MARK(text) "__attribute__((annotate(\"" text "\")))"
+#define KERNEL_MARK MARK(PARSE_KERNEL_MARK)
+#define CONSTANT_MARK MARK(PARSE_CONSTANT_MARK)
 
 #define AS_CPLUSPLUS "-xc++ --target=nvptx64-nvidia-cuda "
 #define AS_NVRTC                                                                       \
     AS_CPLUSPLUS "-D__CUDACC__ -D__CUDACC_RTC__ -D__NVCC__ -D__CUDACC_VER_MAJOR__=12 " \
-                 "-D__CUDACC_VER_MINOR__=9 -D__CUDACC_VER_BUILD__=0 -D__CUDACC_RDC__ "
+                 "-D__CUDACC_VER_MINOR__=9 -D__CUDACC_VER_BUILD__=0 -D__CUDACC_RDC__ " \
+                 "-DCUDART_VERSION=12090 "
 
 /* The first that suits a source checks it. The others are tried while some kernel is unseen. */
 const struct dialect dialects[] = {
@@ -27,7 +30,8 @@ const size_t dialect_count = COUNT_OF(dialects);
  * knows them by their names. */
 static const char cuda_prelude[] =
     "#define __global__ " KERNEL_MARK "\n"
-    "#define __device__\n#define __host__\n#define __shared__\n#define __constant__\n"
+    "#define __device__\n#define __host__\n#define __shared__\n"
+    "#define __constant__ " CONSTANT_MARK "\n"
     "#define __managed__\n#define __grid_constant__\n#define __noinline__\n"
     "#define __device_builtin__\n#define __forceinline__ inline\n"
     "#define __launch_bounds__(...)\n#define __cluster_dims__(...)\n#define __maxnreg__(...)\n"
@@ -51,6 +55,8 @@ static const char cuda_prelude[] =
     "extern const uint3 threadIdx, blockIdx; extern const dim3 blockDim, gridDim;\n"
     "constexpr int warpSize = 32;\n"
     "typedef unsigned long long cudaTextureObject_t, cudaSurfaceObject_t;\n"
+    "struct cudaExtent { size_t width, height, depth; };\n"
+    "struct cudaPitchedPtr { void *ptr; size_t pitch, xsize, ysize; };\n"
     "#ifdef __HIPCC_RTC__\n"
     "struct __half { unsigned short bits; }; struct alignas(4) __half2 { __half x, y; };\n"
     "typedef __half half; typedef __half2 half2;\n"

@@ -8,6 +8,7 @@
 #include <clang-c/Index.h>
 
 #define PARSE_KERNEL_MARK "gpurtc kernel"
+#define PARSE_CONSTANT_MARK "gpurtc constant"
 /* Followed by the number of an --instance, it names a pointer to that. */
 #define PARSE_INSTANCE_PREFIX "gpurtc_instance_"
 

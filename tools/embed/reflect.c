@@ -9,9 +9,9 @@ enum {
     ROUND_LIMIT = 32
 };
 
-static const char *qualified_name(struct arena *arena, CXCursor cursor)
+static const char *qualify(struct arena *arena, CXCursor cursor, CXString unqualified)
 {
-    const char *name = parse_text(arena, clang_getCursorSpelling(cursor));
+    const char *name = parse_text(arena, unqualified);
     while (clang_isDeclaration((cursor = clang_getCursorSemanticParent(cursor)).kind)) {
         const char *scope = parse_text(arena, clang_getCursorSpelling(cursor));
         if (cursor.kind == CXCursor_Namespace && *scope)
@@ -20,10 +20,17 @@ static const char *qualified_name(struct arena *arena, CXCursor cursor)
     return name;
 }
 
-static struct found_kernel *find_kernel(const struct embedding *embedding, const char *name)
+static const char *qualified_name(struct arena *arena, CXCursor cursor)
+{
+    return qualify(arena, cursor, clang_getCursorSpelling(cursor));
+}
+
+static struct found_kernel *find_kernel(const struct embedding *embedding, const char *name,
+                                        bool is_template)
 {
     for (size_t i = 0; i < embedding->kernel_count; i++)
-        if (strcmp(embedding->kernels[i].name, name) == 0)
+        if (embedding->kernels[i].is_template == is_template &&
+            strcmp(embedding->kernels[i].name, name) == 0)
             return &embedding->kernels[i];
     return NULL;
 }
@@ -56,61 +63,120 @@ static void read_parameters(struct parse *parse, CXCursor function, struct found
     kernel->has_parameters = true;
 }
 
-static enum CXChildVisitResult find_mark(CXCursor child, CXCursor function, CXClientData is_kernel)
+static enum CXChildVisitResult find_mark(CXCursor child, CXCursor parent, CXClientData mark)
 {
-    (void)function;
-    if (child.kind == CXCursor_AnnotateAttr) {
-        CXString text = clang_getCursorSpelling(child);
-        *(bool *)is_kernel |= strcmp(clang_getCString(text), PARSE_KERNEL_MARK) == 0;
-        clang_disposeString(text);
-    }
-    return CXChildVisit_Continue;
+    (void)parent;
+    if (child.kind != CXCursor_AnnotateAttr)
+        return CXChildVisit_Continue;
+    CXString text = clang_getCursorSpelling(child);
+    bool is_found = strcmp(clang_getCString(text), mark) == 0;
+    clang_disposeString(text);
+    return is_found ? CXChildVisit_Break : CXChildVisit_Continue;
+}
+
+static bool has_mark(CXCursor cursor, char *mark)
+{
+    return clang_visitChildren(cursor, find_mark, mark);
+}
+
+/* Kernels of one name are overloads if one parse has them all. Else an #if chooses among them. */
+static bool is_new_overload(const struct embedding *embedding, const struct found_kernel *known,
+                            const struct found_kernel *kernel)
+{
+    for (const struct found_kernel *each = known;
+         each < embedding->kernels + embedding->kernel_count; each++)
+        if (each->prototype && strcmp(each->prototype, kernel->prototype) == 0)
+            return false;
+    return !kernel->is_template && known->source == kernel->source &&
+           known->dialect == kernel->dialect;
 }
 
 static void read_function(struct parse *parse, CXCursor function, uint32_t index)
 {
     struct embedding *embedding = parse->embedding;
-    struct declaration *declaration = &embedding->draft.outline.declarations[index];
-    bool is_kernel = false;
-    clang_visitChildren(function, find_mark, &is_kernel);
-    if (!is_kernel || (declaration->kind == DECLARATION_FUNCTION && !declaration->has_body))
+    struct arena *arena = embedding->arena;
+    const struct declaration *declaration = &embedding->draft.outline.declarations[index];
+    bool is_template = function.kind == CXCursor_FunctionTemplate;
+    if (!has_mark(function, PARSE_KERNEL_MARK) ||
+        (declaration->kind == DECLARATION_FUNCTION && !declaration->has_body) ||
+        (!is_template && !clang_Cursor_isNull(clang_getSpecializedCursorTemplate(function))))
         return;
-    struct found_kernel kernel = {qualified_name(embedding->arena, function), index, parse->source,
-                                  .is_template = function.kind == CXCursor_FunctionTemplate};
-    struct found_kernel *known = find_kernel(embedding, kernel.name);
-    if (known && !known->has_parameters && !known->is_template && !kernel.is_template)
-        read_parameters(parse, function, known);
+    struct found_kernel kernel = {
+        qualified_name(arena, function),
+        index,
+        parse->source,
+        .is_template = is_template,
+        .dialect = parse->dialect,
+        .prototype = qualify(arena, function, clang_getCursorDisplayName(function))};
+    struct found_kernel *known = find_kernel(embedding, kernel.name, is_template);
+    if (known && !is_new_overload(embedding, known, &kernel)) {
+        if (!known->has_parameters && !is_template && !known->is_overloaded)
+            read_parameters(parse, function, known);
+        return;
+    }
     if (known)
-        return;
-    if (!kernel.is_template)
+        known->is_overloaded = kernel.is_overloaded = true;
+    if (!is_template)
         read_parameters(parse, function, &kernel);
-    LIST_ADD(embedding->arena, embedding->kernels, embedding->kernel_count, kernel);
+    if (kernel.has_parameters && clang_getCursorLinkage(function) == CXLinkage_External)
+        kernel.symbol = parse_text(arena, clang_Cursor_getMangling(function));
+    LIST_ADD(arena, embedding->kernels, embedding->kernel_count, kernel);
 }
 
-static void add_variable(struct embedding *embedding, const char *name, uint32_t index)
+static void add_variable(struct embedding *embedding, struct bundle_variable variable,
+                         uint32_t index)
 {
-    unsigned traits = embedding->draft.outline.declarations[index].traits;
-    for (size_t i = 0; i < embedding->variable_count; i++)
-        if (embedding->variables[i].declaration == index &&
-            !strcmp(embedding->variables[i].variable.name, name))
+    for (size_t i = 0; i < embedding->variable_count; i++) {
+        struct found_variable *known = &embedding->variables[i];
+        if (known->declaration == index && strcmp(known->variable.name, variable.name) == 0) {
+            known->variable.is_mutable |= variable.is_mutable;
             return;
+        }
+    }
     LIST_ADD(embedding->arena, embedding->variables, embedding->variable_count,
-             (struct found_variable){{name, !(traits & TRAIT_CONSTANT_SPACE)}, index});
+             (struct found_variable){variable, index});
 }
 
+static bool has_mutable_field(CXType type);
+
+static enum CXVisitorResult find_mutable_field(CXCursor field, CXClientData is_found)
+{
+    *(bool *)is_found |=
+        clang_CXXField_isMutable(field) || has_mutable_field(clang_getCursorType(field));
+    return CXVisit_Continue;
+}
+
+static bool has_mutable_field(CXType type)
+{
+    type = clang_getCanonicalType(type);
+    if (type.kind == CXType_ConstantArray)
+        return has_mutable_field(clang_getArrayElementType(type));
+    bool is_found = false;
+    if (type.kind == CXType_Record)
+        clang_Type_visitFields(type, find_mutable_field, &is_found);
+    return is_found;
+}
+
+/* The type shows what the tokens do not: a macro's variables, and a `const` that is not theirs. */
 static void read_variable(struct parse *parse, CXCursor variable, struct position at)
 {
     struct embedding *embedding = parse->embedding;
     struct draft *draft = &embedding->draft;
     const struct declaration *declaration = &draft->outline.declarations[at.declaration];
     CXType type = clang_getCursorType(variable);
-    if (declaration->kind == DECLARATION_CONSTANT && declaration->names.count &&
-        !clang_isInvalidDeclaration(variable))
+    if (clang_isInvalidDeclaration(variable))
+        return;
+    if (declaration->kind == DECLARATION_CONSTANT && declaration->names.count)
         draft_constant(draft, declaration->names.items[0], types_reflect(embedding, type));
-    if (declaration->kind == DECLARATION_MACRO &&
-        (declaration->traits & (TRAIT_DEVICE | TRAIT_CONSTANT_SPACE)) &&
-        !clang_isConstQualifiedType(clang_getCanonicalType(type)))
-        add_variable(embedding, qualified_name(embedding->arena, variable), at.declaration);
+    bool is_shared =
+        declaration->kind == DECLARATION_VARIABLE && (declaration->traits & TRAIT_SHARED_SPACE);
+    if ((declaration->traits & (TRAIT_DEVICE | TRAIT_CONSTANT_SPACE)) && !is_shared &&
+        !declaration->is_template && parse->dialect->backend != GPURTC_BACKEND_OPENCL &&
+        (!clang_isConstQualifiedType(clang_getCanonicalType(type)) || has_mutable_field(type)))
+        add_variable(embedding,
+                     (struct bundle_variable){qualified_name(embedding->arena, variable),
+                                              !has_mark(variable, PARSE_CONSTANT_MARK)},
+                     at.declaration);
 }
 
 static enum CXChildVisitResult read_instance(CXCursor cursor, CXCursor parent,
@@ -134,7 +200,7 @@ static void read_if_instance(struct parse *parse, CXCursor variable)
     clang_visitChildren(variable, read_instance, &function);
     const struct strings *instances = &embedding->draft.bundle.instances;
     if (function.kind != CXCursor_FunctionDecl || number >= instances->count ||
-        find_kernel(embedding, instances->items[number]))
+        find_kernel(embedding, instances->items[number], false))
         return;
     struct found_kernel kernel = {instances->items[number], BUNDLE_NONE, .is_instance = true};
     read_parameters(parse, function, &kernel);
@@ -240,19 +306,21 @@ static gpurtc_status add_outlined_kernel(struct embedding *embedding, uint32_t i
             return GPURTC_OK;
     while (!is_in_source(embedding, kernel, found.source))
         found.source++;
-    const struct found_kernel *known = find_kernel(embedding, found.name);
+    const struct found_kernel *known = find_kernel(embedding, found.name, found.is_template);
     if (!known) {
         LIST_ADD(embedding->arena, embedding->kernels, embedding->kernel_count, found);
         return GPURTC_OK;
     }
     const struct declaration *other = &outline->declarations[known->declaration];
-    if (kernel->is_template || other->is_template ||
-        ((kernel->is_conditional || other->is_conditional) && known->source == found.source))
+    if (known->source == found.source
+            ? kernel->is_template || kernel->is_conditional || other->is_conditional
+            : kernel->is_template && kernel->file == other->file)
         return GPURTC_OK;
     error_set(error, GPURTC_ERROR_COMPILE, "%s:%zu: there is already a kernel named %s, at %s:%zu",
               gather_label(kernel->file), gather_line(kernel->file, kernel->span.begin), found.name,
               gather_label(other->file), gather_line(other->file, other->span.begin));
-    error_remedy(error, "kernels are asked for by name, so rename one or make them one template");
+    error_remedy(error,
+                 "kernels are asked for by name, so rename one or give each source a bundle");
     return GPURTC_ERROR_COMPILE;
 }
 
@@ -271,7 +339,9 @@ static gpurtc_status add_outlined(struct embedding *embedding, gpurtc_error **er
                            !(each->traits & (TRAIT_CONST | TRAIT_CONSTEXPR | TRAIT_SHARED_SPACE));
         for (size_t n = 0; is_variable && n < each->names.count; n++)
             add_variable(embedding,
-                         arena_format(embedding->arena, "%s%s", each->scope, each->names.items[n]),
+                         (struct bundle_variable){arena_format(embedding->arena, "%s%s",
+                                                               each->scope, each->names.items[n]),
+                                                  !(each->traits & TRAIT_CONSTANT_SPACE)},
                          i);
     }
     for (size_t i = 0; i < draft->files.constant_count; i++) {
@@ -286,14 +356,14 @@ static gpurtc_status check_instances(struct embedding *embedding, gpurtc_error *
     const struct strings *instances = &embedding->draft.bundle.instances;
     for (size_t i = 0; i < instances->count; i++) {
         const char *instance = instances->items[i];
-        const struct found_kernel *kernel =
-            find_kernel(embedding, arena_format(embedding->arena, "%.*s",
-                                                (int)strcspn(instance, "<"), instance));
-        if (!kernel || !kernel->is_template || !strchr(instance, '<'))
+        const struct found_kernel *kernel = find_kernel(
+            embedding,
+            arena_format(embedding->arena, "%.*s", (int)strcspn(instance, "<"), instance), true);
+        if (!kernel || !strchr(instance, '<'))
             return FAIL(error, GPURTC_ERROR_NOT_FOUND,
                         "--instance %s is no template kernel of the sources with its arguments",
                         instance);
-        if (!find_kernel(embedding, instance))
+        if (!find_kernel(embedding, instance, false))
             embed_note(embedding, "%s gets no launcher: libclang cannot instantiate it", instance);
     }
     return GPURTC_OK;

@@ -32,17 +32,14 @@ static void join(struct cutter *cutter, uint32_t a, uint32_t b)
 
 static bool has_static_variable(const struct cutter *cutter, const struct declaration *function)
 {
-    struct lexer lexer =
-        span_lexer(function->file, (struct span){function->head.end, function->span.end});
-    unsigned traits = 0;
+    struct lexer lexer = span_lexer(function->file, function->span);
+    unsigned statement = 0;
+    bool is_in_body = false;
     for (struct token token; (token = lexer_next(&lexer)).kind;) {
-        traits |= traits_of(&cutter->outline->gathering->macros, token);
-        if (!token_among(token, "; = { } ("))
-            continue;
-        if ((traits & TRAIT_STATIC) &&
-            !(traits & (TRAIT_CONST | TRAIT_CONSTEXPR | TRAIT_SHARED_SPACE)))
+        unsigned traits = traits_of(&cutter->outline->gathering->macros, token);
+        if ((traits & TRAIT_STATIC_LOCAL) || (is_in_body && traits_step(&statement, token, traits)))
             return true;
-        traits = 0;
+        is_in_body |= token_is(token, "{");
     }
     return false;
 }
@@ -55,7 +52,9 @@ static bool is_state(const struct cutter *cutter, const struct declaration *decl
         return false;
     if (declaration->kind == DECLARATION_FUNCTION)
         return declaration->has_body && has_static_variable(cutter, declaration);
-    if (traits & (TRAIT_CONST | TRAIT_CONSTEXPR | TRAIT_CONSTANT_SPACE | TRAIT_SHARED_SPACE))
+    if (declaration->kind == DECLARATION_MACRO && has_static_variable(cutter, declaration))
+        return true;
+    if (traits & TRAITS_STATELESS)
         return false;
     if (declaration->kind == DECLARATION_MACRO)
         return (traits & TRAIT_DEVICE) && !(traits & TRAIT_BRACES) && !declaration->has_body;
@@ -205,7 +204,8 @@ static bool has_fixed_signature(struct cutter *cutter, size_t kernel)
 {
     const struct found_kernel *found = &cutter->embedding->kernels[kernel];
     const struct declaration *declaration = &cutter->outline->declarations[found->declaration];
-    if (!found->has_parameters || declaration->has_branches || is_doubtful(declaration))
+    if (!found->has_parameters || found->is_overloaded || declaration->has_branches ||
+        is_doubtful(declaration))
         return false;
     memset(cutter->needed, 0, cutter->reach.count);
     cutter->needed[cutter->heads[kernel]] = true;
@@ -261,6 +261,17 @@ static void list_named_constants(struct cutter *cutter, uint32_t source)
     }
 }
 
+/* Overloads mention their common name, so they share a unit, and the bundle lists that name once.
+ */
+static bool is_later_overload(const struct embedding *embedding, size_t index)
+{
+    const struct found_kernel *kernels = embedding->kernels;
+    for (size_t i = 0; kernels[index].is_overloaded && i < index; i++)
+        if (kernels[i].is_overloaded && strcmp(kernels[i].name, kernels[index].name) == 0)
+            return true;
+    return false;
+}
+
 static void cut_source(struct cutter *cutter, uint32_t source, uint32_t *units)
 {
     struct embedding *embedding = cutter->embedding;
@@ -277,7 +288,7 @@ static void cut_source(struct cutter *cutter, uint32_t source, uint32_t *units)
     bool is_first = true;
     for (size_t i = 0; i < embedding->kernel_count; i++) {
         const struct found_kernel *kernel = &embedding->kernels[i];
-        if (kernel->is_instance || kernel->source != source)
+        if (kernel->is_instance || kernel->source != source || is_later_overload(embedding, i))
             continue;
         if (is_first) {
             join_kernels(cutter, source, kernel->declaration);

@@ -32,6 +32,11 @@
 #define __shfl_down(...) __shfl_down_sync(__activemask(), __VA_ARGS__)
 #define __shfl_xor(...) __shfl_xor_sync(__activemask(), __VA_ARGS__)
 #define __ballot(...) __ballot_sync(__activemask(), __VA_ARGS__)
-#define __any(...) __any_sync(__activemask(), __VA_ARGS__)
 #define __all(...) __all_sync(__activemask(), __VA_ARGS__)
+/* libcu++ has a class of this name, which survives being renamed but not being called. */
+#define __any gpurtc_any
+static __device__ inline int gpurtc_any(int predicate)
+{
+    return __any_sync(__activemask(), predicate);
+}
 #endif
