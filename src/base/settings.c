@@ -10,6 +10,7 @@
 #include <strings.h>
 
 #define BLANKS " \t\r\n"
+#define NO_SIZE_LIMIT (1ULL << 50)
 
 enum {
     DAY = 24 * 60 * 60
@@ -251,6 +252,9 @@ static void read_environment(void)
         if (values[i] && !variable->kind->read(values[i], variable->field))
             problems[i] = arena_format(&arena, "%s is \"%s\", but it takes %s", variable->name,
                                        values[i], variable->kind->takes);
+        /* One job's typo must not shrink a larger cache that others share to the default. */
+        if (problems[i] && variable->field == &current.cache_max_size)
+            current.cache_max_size = NO_SIZE_LIMIT;
     }
 }
 
@@ -281,7 +285,9 @@ gpurtc_status settings_check(gpurtc_error **error)
             continue;
         if (!only_warns(variables[i].name))
             return FAIL(error, GPURTC_ERROR_ARGUMENT, "%s", problems[i]);
-        log_warning(NULL, "%s; using %s", problems[i], variables[i].fallback);
+        bool is_size = variables[i].field == &current.cache_max_size;
+        log_warning(NULL, "%s; using %s", problems[i],
+                    is_size ? "no limit" : variables[i].fallback);
     }
     return arena.failed ? FAIL_MEMORY(error) : GPURTC_OK;
 }

@@ -48,7 +48,7 @@ struct settings {
     const char *rocr_visible_devices;
 };
 
-/* A variable with a bad value reads as unset here. */
+/* A variable with a bad value reads as unset here, bar the size limit, which is then lifted. */
 const struct settings *settings_get(void);
 /* Fails if a variable has a bad value; for those of the cache and the remote it warns instead. */
 gpurtc_status settings_check(gpurtc_error **error);

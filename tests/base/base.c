@@ -53,11 +53,11 @@ static void a_bad_setting_names_the_variable_and_what_it_takes(void **state)
     }
 }
 
-static void a_bad_cache_setting_warns_once_and_keeps_the_default(void **state)
+static void a_bad_size_limit_warns_once_and_evicts_nothing(void **state)
 {
     (void)state;
     gpurtc_log_set_callback(listen_to, NULL);
-    assert_int_equal(settings_with("GPURTC_CACHE_MAX_SIZE", "1,5G")->cache_max_size, 4ULL << 30);
+    assert_true(settings_with("GPURTC_CACHE_MAX_SIZE", "1,5G")->cache_max_size > 1ULL << 49);
     assert_ok(settings_check(&test_error));
     size_t first = heard.size;
     assert_ok(settings_check(&test_error));
@@ -158,7 +158,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(settings_are_trimmed_and_take_any_letter_case),
         cmocka_unit_test(a_bad_setting_names_the_variable_and_what_it_takes),
-        cmocka_unit_test(a_bad_cache_setting_warns_once_and_keeps_the_default),
+        cmocka_unit_test(a_bad_size_limit_warns_once_and_evicts_nothing),
         cmocka_unit_test(any_cut_or_flipped_bit_breaks_a_seal),
         cmocka_unit_test(a_count_that_the_input_cannot_hold_allocates_nothing),
         cmocka_unit_test(descriptors_of_other_releases_are_understood),
