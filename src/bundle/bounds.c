@@ -22,6 +22,8 @@ enum {
     COLUMN_LIMIT = 4
 };
 
+#define SEPARATORS " \t,;|\"'"
+
 struct table {
     struct arena *arena;
     struct bundle_bounds *rows;
@@ -30,7 +32,13 @@ struct table {
     struct target_list targets;
 };
 
-/* Leaves the characters of ASCII, which are all that a row is made of, with LF after each line. */
+/* What editors add unseen or put in the place of a quote: byte-order marks, no-break and zero-width
+ * spaces, and curly quotes. */
+static const char *const decorations[] = {"\xEF\xBB\xBF", "\xFF\xFE",     "\xFE\xFF",
+                                          "\xC2\xA0",     "\xE2\x80\x8B", "\xE2\x80\x98",
+                                          "\xE2\x80\x99", "\xE2\x80\x9C", "\xE2\x80\x9D"};
+
+/* A row is made of ASCII, so UTF-16 only has to lose its zeros. Puts LF after each line. */
 static void to_plain_text(struct bytes *text)
 {
     size_t kept = 0;
@@ -40,10 +48,25 @@ static void to_plain_text(struct bytes *text)
         if (!c)
             continue;
         if (c != '\n' || before != '\r')
-            text->data[kept++] = c == '\r' ? '\n' : (unsigned char)c >= 0x80 ? ' ' : c;
+            text->data[kept++] = c == '\r' ? '\n' : c;
         before = c;
     }
     bytes_truncate(text, kept);
+    for (size_t i = 0; i < COUNT_OF(decorations); i++)
+        for (char *at = text->data; (at = strstr(at, decorations[i]));)
+            memset(at, ' ', strlen(decorations[i]));
+}
+
+/* Whether an empty cell stands between two that are filled. */
+static bool has_gap(const char *line)
+{
+    size_t separators = 0;
+    for (line += strspn(line, SEPARATORS); *line; line++) {
+        if (!strchr(SEPARATORS, *line) && separators > 1)
+            return true;
+        separators = strchr(SEPARATORS, *line) ? separators + !!strchr(",;|", *line) : 0;
+    }
+    return false;
 }
 
 static bool parse_count(const char *text, unsigned long limit, uint32_t *count)
@@ -77,6 +100,9 @@ static bool looks_like_row(struct table *table, const char *const *cells, size_t
     if (count < 2)
         return false;
     uint32_t threads;
+    if (count > COLUMN_LIMIT && parse_count(cells[3], THREAD_LIMIT, &threads) &&
+        parse_count(cells[4], THREAD_LIMIT, &threads))
+        return true;
     return *cells[1] == '*' || text_matches(view_of_text(cells[1]), "sm* SM* compute* gfx*") ||
            !target_parse_list(cells[1], &table->targets, NULL) ||
            (count <= COLUMN_LIMIT && parse_count(cells[count > 2 ? 2 : 1], THREAD_LIMIT, &threads));
@@ -87,7 +113,8 @@ static gpurtc_status read_row(struct table *table, char *line, gpurtc_error **er
     const char *cells[COLUMN_LIMIT + 1];
     size_t count = 0;
     *strchrnul(line, '#') = '\0';
-    for (char *rest, *cell; count <= COLUMN_LIMIT && (cell = strtok_r(line, " \t,;|\"'", &rest));
+    bool has_empty_cell = has_gap(line);
+    for (char *rest, *cell; count <= COLUMN_LIMIT && (cell = strtok_r(line, SEPARATORS, &rest));
          line = NULL)
         cells[count++] = cell;
     if (!count)
@@ -97,9 +124,11 @@ static gpurtc_status read_row(struct table *table, char *line, gpurtc_error **er
         table->titles++;
         return GPURTC_OK;
     }
-    if (count < 3 || count > COLUMN_LIMIT) {
-        error_set(error, GPURTC_ERROR_FORMAT, "this row has %s columns",
-                  count < 3 ? "too few" : "too many");
+    if (count < 3 || count > COLUMN_LIMIT || (has_empty_cell && count < COLUMN_LIMIT)) {
+        error_set(error, GPURTC_ERROR_FORMAT, "this row has %s",
+                  count > COLUMN_LIMIT ? "too many columns"
+                  : has_empty_cell     ? "an empty cell"
+                                       : "too few columns");
         error_remedy(error, "write: kernel target threads [blocks]");
         return GPURTC_ERROR_FORMAT;
     }

@@ -31,7 +31,7 @@ static const struct implied_header {
     const char *names;
     bool is_in_std;
 } implied_headers[] = {
-    {"math.h", "M_PI* M_E M_SQRT* M_LN* M_LOG* M_1_PI M_2_PI M_2_SQRTPI INFINITY NAN HUGE_VAL*",
+    {"math.h", "M_PI* M_E M_SQRT* M_LN* M_LOG* M_1_PI M_2_PI M_2_SQRTPI INFINITY NAN HUGE_VAL* pow",
      false},
     {"float.h", "FLT_MAX FLT_MIN FLT_EPSILON DBL_MAX DBL_MIN DBL_EPSILON", false},
     {"limits.h", "INT_MAX INT_MIN UINT_MAX LONG_MAX LLONG_MAX ULONG_MAX ULLONG_MAX CHAR_BIT",

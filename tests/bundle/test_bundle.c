@@ -228,10 +228,16 @@ static void tables_read_as_people_save_them(void **state)
 static void a_bad_row_is_placed(void **state)
 {
     (void)state;
-    static const char *const cases[][2] = {
-        {"k sm_90\n", "too few"},    {"k sm_90 lots\n", "'lots'"}, {"k sm_90 2048\n", "1 to 1024"},
-        {"k sm_90 64 -1\n", "'-1'"}, {"k 64 2\n", "64"},           {"k hoper 64\n", "hoper"},
-        {"k sm_x many\n", "'many'"}};
+    static const char *const cases[][2] = {{"k sm_90\n", "too few"},
+                                           {"k sm_90 lots\n", "'lots'"},
+                                           {"k sm_90 2048\n", "1 to 1024"},
+                                           {"k sm_90 64 -1\n", "'-1'"},
+                                           {"k 64 2\n", "64"},
+                                           {"k hoper 64\n", "hoper"},
+                                           {"k sm_x many\n", "'many'"},
+                                           {"k,sm_90,,2\n", "an empty cell"},
+                                           {"k sm_90 \xEF\xBC\x98 2\n", "1 to 1024"},
+                                           {"k,my card,64,2\n", "too many"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct arena arena = {0};
         struct bundle_bounds *rows;

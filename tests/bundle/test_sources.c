@@ -186,6 +186,8 @@ static void one_hip_source_with_common_cpp_headers_suits_both_vendors(void **sta
         "#include <cstdint>\n#include <cstdio>\n#include <cstdlib>\n#include <cstring>\n#include "
         "<limits>\n"
         "#include <type_traits>\n#include <utility>\n#include <new>\n#include <functional>\n"
+        "#ifdef __CUDACC_RTC__\nstatic_assert(sizeof(std::sqrt(2)) + sizeof(pow(1.F, 2.0)) == 16 "
+        "&& sizeof(pow(1.F, 2)) + sizeof(fmax(1.F, 0)) == 8, \"\");\n#endif\n"
         "static_assert(std::plus<>()(1, 2.5) == 3.5 && std::less<int>()(1, 2), \"\");\n"
         "static_assert(std::is_same_v<std::make_unsigned_t<std::int16_t>, uint16_t>, \"\");\n"
         "static_assert(std::is_same<std::common_type_t<int, float>, std::decay_t<const float "

@@ -324,6 +324,8 @@ static void mistakes_are_placed_and_nothing_is_written(void **state)
         {"\n__global__ void k(flaot x) {}\n", "bad.h:2:19: error: unknown type name 'flaot'"},
         {"#ifdef __CUDACC__\n#include <absent.h>\n#endif\n",
          "bad.h:2, included from k.cu:1: cannot find the header absent.h"},
+        {"int f() { return 1; }\n__global__ void k(int *x) { *x = f(); }\nint main() {}\n",
+         "bad.h:2: device code needs 'f', which is host code (bad.h:1)"},
         {"#error not ready\n", "bad.h:1:2: error: not ready"},
         {"__device__ int f() { return 1; }\n", "no kernel"},
     };

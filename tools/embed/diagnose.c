@@ -100,6 +100,26 @@ static const struct host_include *find_host_header(const struct gathering *gathe
     return NULL;
 }
 
+static const struct declaration *find_dropped(const struct outline *outline, const char *name)
+{
+    for (size_t i = 0; name && i < outline->count; i++)
+        if (outline->declarations[i].is_dropped && outline->declarations[i].names.count &&
+            strcmp(outline->declarations[i].names.items[0], name) == 0)
+            return &outline->declarations[i];
+    return NULL;
+}
+
+static gpurtc_status report_host_code(const struct finding *finding,
+                                      const struct declaration *dropped, gpurtc_error **error)
+{
+    error_set(error, GPURTC_ERROR_COMPILE,
+              "%s:%u: device code needs '%s', which is host code (%s:%zu)",
+              gather_label(finding->position.file), finding->position.line, finding->unknown_name,
+              gather_label(dropped->file), gather_line(dropped->file, dropped->span.begin));
+    error_remedy(error, "mark it, and what it is made of, __device__ or constexpr");
+    return GPURTC_ERROR_COMPILE;
+}
+
 static gpurtc_status report(const struct parse *parse, const struct finding *finding,
                             gpurtc_error **error)
 {
@@ -120,6 +140,10 @@ static gpurtc_status report(const struct parse *parse, const struct finding *fin
                      "with #ifndef __CUDA_ARCH__");
         return GPURTC_ERROR_COMPILE;
     }
+    const struct declaration *dropped =
+        find_dropped(&parse->embedding->draft.outline, finding->unknown_name);
+    if (dropped)
+        return report_host_code(finding, dropped, error);
     const char *chain =
         at->file->includer
             ? arena_format(arena, " (included from %s)",
