@@ -7,12 +7,11 @@
 #include "check.h"
 #include "tracking.gpurtc.h"
 
-_Static_assert(MAX_LAYERS == GPURTC_TRACKING_MAX_LAYERS &&
-                   MAX_FIELD_POINTS == GPURTC_TRACKING_MAX_FIELD_POINTS &&
-                   MAX_PASSES == GPURTC_TRACKING_MAX_PASSES &&
-                   MAX_TRACK_HITS == GPURTC_TRACKING_MAX_TRACK_HITS &&
-                   HIT_MASK > GPURTC_TRACKING_MAX_HITS,
-               "the kernels' limits are the public ones");
+_Static_assert(MAX_LAYERS == GPURTC_TRACKING_MAX_LAYERS, "the kernels' limit is the public one");
+_Static_assert(MAX_FIELD_POINTS == GPURTC_TRACKING_MAX_FIELD_POINTS, "likewise");
+_Static_assert(MAX_PASSES == GPURTC_TRACKING_MAX_PASSES, "likewise");
+_Static_assert(MAX_TRACK_HITS == GPURTC_TRACKING_MAX_TRACK_HITS, "likewise");
+_Static_assert(HIT_MASK > GPURTC_TRACKING_MAX_HITS, "a hit's index fits its bits");
 
 /* A program's descriptor with all that it points to. */
 struct description {
@@ -39,13 +38,15 @@ static gpurtc_status describe(const gpurtc_tracker_desc *desc, struct descriptio
     static const char *const unspecialised_options[] = {"-DTRACKING_UNSPECIALISED"};
     static const struct tracking_setup no_setup;
     gpurtc_tracker_desc given = {0};
+    description->detector = gpurtc_detector_find("trackml");
     if (desc && desc->size < sizeof desc->size)
         return gpurtc_error_set(error, GPURTC_ERROR_ARGUMENT,
                                 "set it to sizeof(gpurtc_tracker_desc)",
                                 "the tracker descriptor's size is not set");
     if (desc)
         memcpy(&given, desc, desc->size < sizeof given ? desc->size : sizeof given);
-    description->detector = given.detector ? given.detector : gpurtc_detector_find("trackml");
+    if (given.detector)
+        description->detector = given.detector;
     gpurtc_status status = gpurtc_detector_check(description->detector, error);
     if (status)
         return status;
