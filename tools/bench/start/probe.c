@@ -7,10 +7,8 @@
 
 CUdeviceptr probe_data;
 
-void probe_require(bool condition, const char *what)
+void probe_fail(const char *what)
 {
-    if (condition)
-        return;
     fprintf(stderr, "probe: %s\n", what);
     exit(EXIT_FAILURE);
 }

@@ -20,8 +20,14 @@ extern CUdeviceptr probe_data;
 void probe_start(void);
 double probe_milliseconds(void);
 double probe_resident_megabytes(void);
-/* Exits with a message unless the condition holds, or the call succeeded. */
-void probe_require(bool condition, const char *what);
+/* These exit with a message: always, unless the call succeeded, unless the condition holds. */
+_Noreturn void probe_fail(const char *what);
 void probe_check(CUresult result);
+
+static inline void probe_require(bool condition, const char *what)
+{
+    if (!condition)
+        probe_fail(what);
+}
 
 #endif
