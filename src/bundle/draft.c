@@ -31,7 +31,7 @@ static const struct implied_header {
     const char *names;
     bool is_in_std;
 } implied_headers[] = {
-    {"math.h", "M_PI* M_E M_SQRT* M_LN* M_LOG* M_1_PI M_2_PI M_2_SQRTPI INFINITY NAN HUGE_VAL* pow",
+    {"math.h", "M_PI* M_E M_SQRT* M_LN* M_LOG* M_1_PI M_2_PI M_2_SQRTPI INFINITY NAN HUGE_VAL*",
      false},
     {"float.h", "FLT_MAX FLT_MIN FLT_EPSILON DBL_MAX DBL_MIN DBL_EPSILON", false},
     {"limits.h", "INT_MAX INT_MIN UINT_MAX LONG_MAX LLONG_MAX ULONG_MAX ULLONG_MAX CHAR_BIT",
@@ -45,6 +45,7 @@ static const struct implied_header {
      "abs fabs sqrt cbrt hypot pow exp exp2 expm1 log log2 log10 log1p sin* cos* tan* asin* acos* "
      "atan* erf* floor ceil round trunc fmod fmin fmax fma copysign signbit isnan isinf isfinite",
      true},
+    {"cmath", "pow", false}, /* for pow(float, double) */
     {"limits", "numeric_limits", true},
     {"type_traits",
      "is_same* is_integral* is_floating_point* enable_if* conditional* remove_* decay*", true},
@@ -191,12 +192,13 @@ static bool imply_headers(struct draft *draft)
     host_choose_backends(&draft->outline, draft->bundle.commands);
     for (size_t i = 0; i < COUNT_OF(implied_headers); i++) {
         const char *name = arena_format(arena, "gpurtc/std/%s", implied_headers[i].header);
+        bool is_c = strchr(implied_headers[i].header, '.');
         const struct gathered_file *file =
             dictionary_find(&draft->gathering.by_name, view_of_text(name));
         if (draft->bundle.commands[GPURTC_BACKEND_CUDA].is_supported &&
-            !(implied_headers[i].is_in_std &&
-              draft->bundle.commands[GPURTC_BACKEND_OPENCL].is_supported) &&
-            !(file && file->is_certain) && relies_on(draft, &implied_headers[i]))
+            (is_c || !draft->bundle.commands[GPURTC_BACKEND_OPENCL].is_supported) &&
+            !(file && file->is_certain) && !strings_contain(&forced, name) &&
+            relies_on(draft, &implied_headers[i]))
             strings_add(arena, &forced, name);
     }
     if (!forced.count)
