@@ -1,6 +1,7 @@
 # The headers that kernels can include with nothing on disk.
 builtin_header_names = [
-  'gpurtc/block.h', 'gpurtc/kernel.h', 'std/algorithm', 'std/array', 'std/assert.h',
+  'gpurtc/block.h', 'gpurtc/kalman.h', 'gpurtc/kernel.h', 'gpurtc/portable_math.h',
+  'std/algorithm', 'std/array', 'std/assert.h',
   'std/cassert', 'std/cfloat', 'std/cinttypes', 'std/climits', 'std/cmath', 'std/cstddef',
   'std/cstdint', 'std/cstdio', 'std/cstdlib', 'std/cstring', 'std/ctime', 'std/cub/cub.cuh',
   'std/cuda_runtime.h', 'std/cuda_runtime_api.h', 'std/device_functions.h',

@@ -5,7 +5,6 @@ headers_bundle = custom_target(
   depfile: 'headers.gpurtc.d',
   command: [
     gpurtc_embed, '@INPUT@', '--name', 'headers', '-o', '@OUTDIR@', '--depfile', '@DEPFILE@',
-    '-I', meson.project_source_root() / 'kernels',
   ],
 )
 
