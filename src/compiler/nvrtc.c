@@ -12,7 +12,7 @@
 enum {
     /* Below this many bytes of headers, making a precompiled header costs more than it saves. */
     HEAVY_HEADERS_SIZE = 512 << 10,
-    PRECOMPILING_OPTIONS = 3 /* those that use_precompiled_header puts last */
+    PRECOMPILING_OPTIONS = 4 /* those that use_precompiled_header puts last */
 };
 
 static const struct {
@@ -201,6 +201,8 @@ static void use_precompiled_header(struct nvidia *nvidia, struct job *job)
         return;
     strings_add(&job->arena, &job->command, "--pch");
     strings_add(&job->arena, &job->command, "--pch-messages=false");
+    /* That no precompiled header could be made is no fault of the source. */
+    strings_add(&job->arena, &job->command, "--diag-suppress=20283");
     strings_add(&job->arena, &job->command, arena_format(&job->arena, "--pch-dir=%s", folder));
     job->has_kept_work = true;
 }
