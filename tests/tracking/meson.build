@@ -17,6 +17,7 @@ foreach name, sources : {
     'tracking-' + name,
     executable('test-tracking-' + name, sources, dependencies: [gpurtc_dep, support_dep]),
     env: test_environment,
+    suite: name == 'detector' ? [] : name == 'tracker' ? ['gpu', 'slow'] : ['gpu'],
     timeout: 600,
   )
 endforeach
