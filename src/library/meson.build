@@ -36,7 +36,8 @@ if not is_static_only
     'gpurtc',
     link_whole: library_parts,
     dependencies: library_dependencies,
-    link_args: '-Wl,--version-script=' + version_script,
+    # Binding when the library is loaded makes its tables read-only, and its first call shorter.
+    link_args: ['-Wl,--version-script=' + version_script, '-Wl,-z,relro,-z,now'],
     link_depends: version_script,
     version: meson.project_version(),
     install: true,

@@ -17,7 +17,7 @@ foreach name, sources : {
     'tracking-' + name,
     executable('test-tracking-' + name, sources, dependencies: [gpurtc_dep, support_dep]),
     env: test_environment,
-    suite: name == 'detector' ? [] : name == 'tracker' ? ['gpu', 'slow'] : ['gpu'],
+    suite: {'detector': [], 'headers': ['gpu'], 'tracker': ['gpu', 'slow']}[name],
     timeout: 600,
   )
 endforeach
