@@ -58,9 +58,11 @@ typedef struct gpurtc_tracking_pass {
     float min_seed_quality, min_quality;
     /* A seed's middle hit is on one of these layers, counted from 1 along a track's way out. */
     uint32_t first_seed_layer, last_seed_layer;
-    uint32_t seed_gaps;  /* 1 lets a seed skip a layer */
-    uint32_t min_layers; /* with a hit */
-    uint32_t max_holes;  /* layers crossed without one */
+    uint32_t seed_gaps; /* 1 lets a seed skip a layer */
+    /* Layers with a hit, when a candidate is followed. If it then loses hits to better tracks it
+     * must keep this many hits, which may lie on fewer layers where modules overlap. */
+    uint32_t min_layers;
+    uint32_t max_holes; /* layers crossed without a hit */
 } gpurtc_tracking_pass;
 
 typedef struct gpurtc_beam_spot {
@@ -145,7 +147,7 @@ typedef struct gpurtc_tracker_desc {
     const gpurtc_detector *detector; /* copied; NULL means "trackml" */
     /* For comparisons: kernels that read the detector from memory, and one block size for all. */
     bool unspecialised;
-    uint32_t block_size;
+    uint32_t block_size; /* up to 1024 */
 } gpurtc_tracker_desc;
 
 /* Compiles the kernels or takes them from the cache. `desc` may be NULL. The tracker must outlive

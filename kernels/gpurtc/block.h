@@ -1,4 +1,4 @@
-/* Scan and reduce across a one-dimensional block of any size. No warp size is assumed.
+/* Scan and reduce across a one-dimensional block of up to 1024 threads. No warp size is assumed.
  *
  *     GPURTC_SHARED uint32_t scratch[GPURTC_MAX_BLOCK_SIZE];
  *     uint32_t total;

@@ -72,7 +72,8 @@
 #define gpurtc_barrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
 /* For a loop's condition: keeps a wavefront's threads in the loop, and in step, until `more` is
- * false for all of them. Where the hardware does that by itself, it is just `more`. */
+ * false for all of them. Where the hardware does that by itself, it is just `more`. Every thread
+ * of the wavefront that has not left the kernel must reach it, so never call it under an `if`. */
 #define gpurtc_wavefront_continues(more) (more)
 
 /* On int32_t or uint32_t, in device or block memory. Each returns the value that it replaced. */

@@ -2,7 +2,7 @@
  *
  *     8 bits    the round, counted through the event, so that old bids never need clearing
  *     16 bits   the quality
- *     40 bits   the seed's hit indices, which break ties the same way on every run */
+ *     40 bits   a mix of the seed's hit indices, which breaks ties the same way on every run */
 #ifndef TRACKING_BIDS_H
 #define TRACKING_BIDS_H
 
@@ -14,9 +14,13 @@
 /* Each of a candidate's hits carries its worth: the quality that would go with it. */
 #define WORTH_STEPS 8.0f
 
+/* Two clones with one bid would both win, so every bit of the three indices must count. */
 GPURTC_FUNCTION uint64_t bid_of_seed(uint32_t inner, uint32_t middle, uint32_t outer)
 {
-    return (uint64_t)(middle & HIT_MASK) << 18 | (inner & 511u) << 9 | (outer & 511u);
+    uint64_t mix = (inner & HIT_MASK) * (uint64_t)0x9e3779b97f4a7c15u +
+                   (middle & HIT_MASK) * (uint64_t)0xbb67ae8584caa73bu +
+                   (outer & HIT_MASK) * (uint64_t)0x6a09e667f3bcc909u;
+    return mix >> (64 - BID_SEED_BITS);
 }
 
 GPURTC_FUNCTION uint64_t bid_renewed(uint64_t bid, uint32_t pass, uint32_t round, float quality)

@@ -15,6 +15,7 @@
 /* ---- Errors ---- */
 
 #define SEARCH_RESOLUTION_FACTOR 1.2f /* the final fit takes resolutions as they are */
+#define MAX_ERROR_RATIO 2.0f          /* windows allow for errors up to this times a layer's mean */
 #define STRAGGLING 1.0f               /* spread of the energy loss over its mean */
 #define FIELD_TILT 0.8f               /* share of the field's uncertainty that changes theta */
 

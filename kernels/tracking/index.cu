@@ -31,13 +31,29 @@ GPURTC_FUNCTION bool is_on_layer(layer_pointer layer, struct tracking_hit hit)
            margin_of(layer, along_of(layer, radius, hit.z)) >= -MAX_DISTANCE_FROM_LAYER;
 }
 
-/* Keeps the layer's largest error, which its search windows must allow for. */
-GPURTC_FUNCTION bool note_error(GPURTC_GLOBAL uint32_t *largest, float error)
+GPURTC_FUNCTION bool note_error(GPURTC_GLOBAL struct tracking_errors *errors, float resolution,
+                                float error)
 {
     if (!is_within(error, MAX_LENGTH) || error < 0.0f)
         return false;
-    gpurtc_atomic_max(largest, gpurtc_float_to_bits(fabsf(error)));
+    if (error > resolution) {
+        uint32_t bits = gpurtc_float_to_bits(error);
+        if (gpurtc_atomic_max(&errors->largest, bits) == 0)
+            errors->resolution = gpurtc_float_to_bits(resolution);
+        gpurtc_atomic_add64(&errors->excess, bits - gpurtc_float_to_bits(resolution));
+    }
     return true;
+}
+
+/* Windows sized for a rare large error would be too wide to tell any hit from chance. The mean of
+ * floats' bits is close to their geometric mean, and exact in any order. */
+GPURTC_FUNCTION void settle_errors(GPURTC_GLOBAL struct tracking_errors *errors, uint32_t hit_count)
+{
+    if (errors->largest == 0)
+        return;
+    float mean =
+        gpurtc_float_from_bits(errors->resolution + (uint32_t)(errors->excess / hit_count));
+    errors->searched = lesser(errors->largest, gpurtc_float_to_bits(MAX_ERROR_RATIO * mean));
 }
 
 /* One thread a hit. `places` gets its layer and cell, and `ranks` its place in that cell. */
@@ -55,9 +71,9 @@ GPURTC_KERNEL void count_hits(INPUT(struct tracking_setup) setup_in_memory,
         layer_pointer layer = &setup->layers[sorted];
         bool good = given < setup->layer_count && is_on_layer(layer, hit);
         if (good && event.has_errors)
-            good = note_error(&tally->max_error_rphi[sorted],
+            good = note_error(&tally->errors_rphi[sorted], layer->resolution_rphi,
                               input_value(input, &event, INPUT_ERROR_RPHI, i)) &&
-                   note_error(&tally->max_error_along[sorted],
+                   note_error(&tally->errors_along[sorted], layer->resolution_along,
                               input_value(input, &event, INPUT_ERROR_ALONG, i));
         if (!good)
             gpurtc_atomic_max(&tally->counts.bad_hit, ~i);
@@ -92,6 +108,8 @@ GPURTC_KERNEL void scan_cells(OUTPUT(struct tracking_tally) tally,
         index->cell_start[GRID_CELLS] = total;
         index->hit_count = total;
         index->first_hit = gpurtc_atomic_add(&tally->counts.placed_hits, total);
+        settle_errors(&tally->errors_rphi[gpurtc_block_index()], total);
+        settle_errors(&tally->errors_along[gpurtc_block_index()], total);
     }
 }
 

@@ -15,7 +15,7 @@ struct seeder {
     GPURTC_GLOBAL const struct tracking_hit *hits;
     GPURTC_GLOBAL struct tracking_seed *seeds;
     GPURTC_GLOBAL uint32_t *seed_count;
-    struct resolution largest_error;
+    struct resolution searched_error;
     float min_quality;
     uint32_t slices;     /* threads that share the search around one middle hit */
     int32_t trials_left; /* to this thread; negative once the event is too dense */
@@ -50,8 +50,8 @@ GPURTC_FUNCTION struct resolution seeding_resolution(const struct seeder *seeder
                                                      layer_pointer layer)
 {
     struct resolution resolution = {
-        SEARCH_RESOLUTION_FACTOR * fmaxf(layer->resolution_rphi, seeder->largest_error.rphi),
-        SEARCH_RESOLUTION_FACTOR * fmaxf(layer->resolution_along, seeder->largest_error.along)};
+        SEARCH_RESOLUTION_FACTOR * fmaxf(layer->resolution_rphi, seeder->searched_error.rphi),
+        SEARCH_RESOLUTION_FACTOR * fmaxf(layer->resolution_along, seeder->searched_error.along)};
     return resolution;
 }
 

@@ -71,7 +71,7 @@ GPURTC_FUNCTION void add_seed(struct seeder *seeder, uint32_t inner_place, uint3
         struct tracking_seed seed = {{inner_place, seeder->middle_place, outer_place}};
         seeder->seeds[slot] = seed;
     }
-    if (slot >= MAX_SEEDS)
+    if (slot >= lesser(MAX_SEEDS, BASE_SEEDS + MAX_SEEDS_PER_HIT * seeder->event.hit_count))
         seeder->trials_left = -1;
 }
 
@@ -199,8 +199,8 @@ GPURTC_KERNEL void find_seeds(INPUT(struct tracking_setup) setup_in_memory,
         if (is_abandoned(&tally->counts))
             return;
         uint32_t layer = seeder.middle.tag >> TAG_SHIFT;
-        seeder.largest_error.rphi = gpurtc_float_from_bits(tally->max_error_rphi[layer]);
-        seeder.largest_error.along = gpurtc_float_from_bits(tally->max_error_along[layer]);
+        seeder.searched_error.rphi = gpurtc_float_from_bits(tally->errors_rphi[layer].searched);
+        seeder.searched_error.along = gpurtc_float_from_bits(tally->errors_along[layer].searched);
         seeder.trials_left = (int32_t)(MAX_SEED_TRIALS / slices);
         seed_around(&seeder, task % slices);
         if (seeder.trials_left < 0)

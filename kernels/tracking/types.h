@@ -30,6 +30,8 @@
 #define MAX_HITS_IN_CELL 1000u
 #define MAX_SEED_TRIALS 1600000u /* around one middle hit */
 #define MAX_SEEDS 50000000u      /* in one pass */
+#define BASE_SEEDS 200000u       /* a small event may have this many... */
+#define MAX_SEEDS_PER_HIT 64u    /* ...and this many more for each hit */
 
 struct tracking_layer {
     uint32_t is_disc;
@@ -111,10 +113,18 @@ struct tracking_layer_index {
     struct tracking_route routes[STRETCHES];
 };
 
+/* One layer's errors in one direction, as floats' bits, of the hits that exceed its resolution. */
+struct tracking_errors {
+    uint64_t excess; /* over the resolution, summed */
+    uint32_t resolution, largest;
+    uint32_t searched; /* what the search windows allow for */
+    uint32_t unused;
+};
+
 /* The part of an event's memory that starts at zero. */
 struct tracking_tally {
     struct tracking_counts counts;
-    uint32_t max_error_rphi[MAX_LAYERS], max_error_along[MAX_LAYERS]; /* floats' bits */
+    struct tracking_errors errors_rphi[MAX_LAYERS], errors_along[MAX_LAYERS];
     uint32_t cell_hits[MAX_LAYERS][GRID_CELLS];
 };
 

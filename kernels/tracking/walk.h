@@ -158,7 +158,7 @@ GPURTC_FUNCTION struct match match_of(const struct scene *scene, const struct wa
     return match;
 }
 
-/* Those of the layer's least precise hit, anywhere in its depth. */
+/* Those of the layer's least precise hit, outliers apart, anywhere in its depth. */
 GPURTC_FUNCTION gpurtc_errors window_errors(const struct scene *scene, const struct walker *walker,
                                             const struct visit *visit)
 {
@@ -166,10 +166,11 @@ GPURTC_FUNCTION gpurtc_errors window_errors(const struct scene *scene, const str
     const gpurtc_kalman *state = &walker->state;
     struct resolution largest = {layer->resolution_rphi, layer->resolution_along};
     if (scene->event.has_errors) {
-        largest.rphi =
-            fmaxf(largest.rphi, gpurtc_float_from_bits(scene->tally->max_error_rphi[visit->layer]));
-        largest.along = fmaxf(largest.along,
-                              gpurtc_float_from_bits(scene->tally->max_error_along[visit->layer]));
+        largest.rphi = fmaxf(
+            largest.rphi, gpurtc_float_from_bits(scene->tally->errors_rphi[visit->layer].searched));
+        largest.along =
+            fmaxf(largest.along,
+                  gpurtc_float_from_bits(scene->tally->errors_along[visit->layer].searched));
     }
     gpurtc_errors errors =
         gpurtc_kalman_errors(state, search_errors(layer, visit, state->helix.slope, largest));

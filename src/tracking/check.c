@@ -7,7 +7,7 @@
 
 #define MAX_FIELD 100.0f
 #define MAX_SEED_LAYER 30
-#define SIZE_THROUGH(type, field) (offsetof(type, field) + sizeof(((type *)NULL)->field))
+#define MAX_BLOCK_SIZE 1024u /* the length of the kernels' scratch arrays */
 
 static bool is_between(float value, float low, float high)
 {
@@ -167,6 +167,15 @@ static const char *hits_fault(const gpurtc_hits *hits)
     if (!is_between(hits->field_scale, -MAX_FIELD, MAX_FIELD))
         return "field_scale must be from -100 to 100";
     return hits->beam_spot ? beam_spot_fault(hits->beam_spot) : NULL;
+}
+
+gpurtc_status tracking_check_block_size(uint32_t threads, gpurtc_error **error)
+{
+    if (threads > MAX_BLOCK_SIZE)
+        return gpurtc_error_set(error, GPURTC_ERROR_LIMIT, "use a smaller block",
+                                "cannot track with %u threads a block: the limit is %u", threads,
+                                MAX_BLOCK_SIZE);
+    return GPURTC_OK;
 }
 
 gpurtc_status tracking_check_hits(const gpurtc_hits *hits, gpurtc_error **error)

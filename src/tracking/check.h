@@ -3,6 +3,10 @@
 
 #include <gpurtc/tracking.h>
 
+#define SIZE_THROUGH(type, field) (offsetof(type, field) + sizeof(((type *)NULL)->field))
+
+gpurtc_status tracking_check_block_size(uint32_t threads, gpurtc_error **error);
+
 /* All but the arrays' contents, which the kernels check. */
 gpurtc_status tracking_check_hits(const gpurtc_hits *hits, gpurtc_error **error);
 

@@ -72,10 +72,15 @@ static gpurtc_status reserve(gpurtc_lane *lane, struct capacity capacity, gpurtc
         status =
             gpurtc_buffer_fill(lane->memory.device[array], 0, 0,
                                gpurtc_buffer_size(lane->memory.device[array]), lane->stream, error);
-    if (status)
-        return status;
-    return gpurtc_buffer_write(lane->memory.device[SETUP], 0, &lane->tracker->setup,
-                               sizeof lane->tracker->setup, lane->stream, error);
+    if (!status)
+        status = gpurtc_buffer_write(lane->memory.device[SETUP], 0, &lane->tracker->setup,
+                                     sizeof lane->tracker->setup, lane->stream, error);
+    if (status) {
+        /* Otherwise the next event would take this memory as ready. */
+        gpurtc_stream_wait(lane->stream, NULL);
+        memory_release(&lane->memory, lane->tracker->device);
+    }
+    return status;
 }
 
 static gpurtc_status reserve_for_hits(gpurtc_lane *lane, size_t hit_count, gpurtc_error **error)

@@ -108,6 +108,10 @@ gpurtc_status gpurtc_lane_observe(gpurtc_lane *lane, const gpurtc_hits *hits,
 {
     if (!observer || !tracks)
         return tracking_refuse_null(__func__, error);
+    if (observer->size < SIZE_THROUGH(gpurtc_tracking_observer, found))
+        return gpurtc_error_set(error, GPURTC_ERROR_ARGUMENT,
+                                "set it to sizeof(gpurtc_tracking_observer)",
+                                "the observer's size is not set");
     /* A plain run first makes the memory fit, so that the observer sees the event only once. */
     gpurtc_status status = gpurtc_lane_submit(lane, hits, error);
     if (!status)

@@ -48,6 +48,8 @@ static gpurtc_status describe(const gpurtc_tracker_desc *desc, struct descriptio
     if (given.detector)
         description->detector = given.detector;
     gpurtc_status status = gpurtc_detector_check(description->detector, error);
+    if (!status)
+        status = tracking_check_block_size(given.block_size, error);
     if (status)
         return status;
 

@@ -20,6 +20,12 @@ static void note_progress(void *user, size_t done, size_t total)
         desc->progress(desc->progress_user, done, total);
 }
 
+/* The caller's gpurtc_hits may be of another release's size. */
+static const gpurtc_hits *event_at(const gpurtc_tracker_tune_desc *desc, size_t index)
+{
+    return (const void *)((const char *)desc->events + index * desc->events->size);
+}
+
 /* The tracker borrows the variant's kernels, so the lane's graph must not outlast the call. */
 static gpurtc_status run_variant(void *user, gpurtc_program *program, gpurtc_trial *trial,
                                  gpurtc_error **error)
@@ -32,8 +38,8 @@ static gpurtc_status run_variant(void *user, gpurtc_program *program, gpurtc_tri
                                        &workload->tracker->kernels[i], error);
     for (size_t i = 0; !status && i < workload->desc->event_count; i++) {
         const gpurtc_tracks *tracks = NULL;
-        status = gpurtc_lane_observe(workload->lane, &workload->desc->events[i], &observer, &tracks,
-                                     error);
+        status = gpurtc_lane_observe(workload->lane, event_at(workload->desc, i), &observer,
+                                     &tracks, error);
         if (status)
             break;
         gpurtc_trial_output(trial, GPURTC_TYPE_UINT32, tracks->track_of_hit,
@@ -50,12 +56,17 @@ gpurtc_status gpurtc_tracker_tune(gpurtc_device *device, const gpurtc_tracker_de
                                   const gpurtc_tracker_tune_desc *desc, gpurtc_tuning **tuning,
                                   gpurtc_error **error)
 {
-    if (!desc || desc->size < sizeof *desc || !desc->events || !desc->event_count)
+    if (!desc || desc->size < SIZE_THROUGH(gpurtc_tracker_tune_desc, progress_user) ||
+        !desc->events || !desc->event_count)
         return gpurtc_error_set(error, GPURTC_ERROR_ARGUMENT, NULL,
                                 "tuning needs a descriptor with its size and at least one event");
     struct workload workload = {.desc = desc};
     gpurtc_program_desc *program = NULL;
-    gpurtc_status status = gpurtc_tracker_describe(tracker, &program, error);
+    gpurtc_status status = GPURTC_OK;
+    for (size_t i = 0; !status && desc->bounds && i < desc->bounds_count; i++)
+        status = tracking_check_block_size(desc->bounds[i].max_threads, error);
+    if (!status)
+        status = gpurtc_tracker_describe(tracker, &program, error);
     if (!status)
         status = gpurtc_tracker_create(device, tracker, &workload.tracker, error);
     if (!status)

@@ -105,6 +105,20 @@ static void uses_the_errors_that_hits_carry(void **state)
     assert_reconstructs((struct toy_options){.seed = 5, .hit_error = 0.15}, 0.95);
 }
 
+static void one_imprecise_hit_does_not_blind_its_layer(void **state)
+{
+    (void)state;
+    struct toy_event *event = toy_event_make(
+        (struct toy_options){.seed = 15, .particles = 1500, .noise_hits = 6000, .hit_error = 0.02});
+    double before = toy_efficiency(event, track_event(event));
+    assert_true(before > 0.95);
+    /* The noise hits come last, and go round the cylinders. */
+    for (size_t i = 1; i <= TOY_CYLINDERS; i++)
+        event->errors[event->hits.count - i] = 50;
+    assert_near(toy_efficiency(event, track_event(event)), before, 0.01, "the efficiency");
+    free(event);
+}
+
 static void takes_both_hits_where_modules_overlap(void **state)
 {
     (void)state;
@@ -189,6 +203,7 @@ int test_finding(void)
         cmocka_unit_test(follows_a_beam_spot_that_moved),
         cmocka_unit_test(finds_tracks_that_miss_the_beam_line),
         cmocka_unit_test(uses_the_errors_that_hits_carry),
+        cmocka_unit_test(one_imprecise_hit_does_not_blind_its_layer),
         cmocka_unit_test(takes_both_hits_where_modules_overlap),
         cmocka_unit_test(crosses_a_hole_in_any_layer),
         cmocka_unit_test(passes_over_layers_that_are_switched_off),

@@ -76,6 +76,29 @@ static void ties_are_broken_the_same_way_on_every_run(void **state)
     free(event);
 }
 
+/* The twins' indices differ only in their high bits. */
+static void clones_never_share_a_hit(void **state)
+{
+    (void)state;
+    struct toy_event *event = usual_event(31);
+    size_t count = event->hits.count = 1024;
+    for (size_t i = 0; i < count; i++)
+        toy_add_hit(event, event->x[i], event->y[i], event->z[i], event->layer[i], TOY_NOISE);
+    const gpurtc_tracks *tracks = track_event(event);
+    assert_true(tracks->count > 100);
+    size_t listed = 0, owned = 0;
+    for (size_t i = 0; i < tracks->count; i++) {
+        const gpurtc_track *track = &tracks->tracks[i];
+        assert_int_equal(track->first_hit, listed);
+        for (uint32_t k = 0; k < track->hit_count; k++)
+            assert_int_equal(tracks->track_of_hit[tracks->track_hits[listed++]], i + 1);
+    }
+    for (size_t i = 0; i < tracks->hit_count; i++)
+        owned += tracks->track_of_hit[i] != 0;
+    assert_int_equal(listed, owned);
+    free(event);
+}
+
 static void hits_in_device_memory_give_the_same_tracks(void **state)
 {
     (void)state;
@@ -231,9 +254,9 @@ static void the_first_bad_hit_is_named_and_the_tracker_carries_on(void **state)
 static void an_event_too_dense_to_search_is_refused(void **state)
 {
     (void)state;
-    /* The first crowds one cell; the second stays under that limit and explodes in seeding. */
-    static const int crowds[] = {5000, 900};
-    for (size_t i = 0; i < 2; i++) {
+    /* The first crowds one cell; the others stay under that limit and explode in seeding. */
+    static const int crowds[] = {5000, 900, 300, 100};
+    for (size_t i = 0; i < sizeof crowds / sizeof crowds[0]; i++) {
         struct toy_event *event = toy_event_make((struct toy_options){.seed = 29, .particles = 1});
         for (size_t hit = 0, count = event->hits.count; hit < count; hit++)
             for (int copy = 0; copy < crowds[i]; copy++)
@@ -258,8 +281,16 @@ static void misuse_is_refused_with_its_cause(void **state)
     hits.size = 0;
     assert_fails(try_event(&hits), GPURTC_ERROR_ARGUMENT, "size");
 
+    gpurtc_tracker *refused = NULL;
+    assert_fails(gpurtc_tracker_create(device, GPURTC_DESC(gpurtc_tracker_desc, .block_size = 2048),
+                                       &refused, &test_error),
+                 GPURTC_ERROR_LIMIT, "2048 threads");
+
     gpurtc_lane *lane = new_lane();
     const gpurtc_tracks *tracks;
+    const gpurtc_tracking_observer unsized = {0};
+    assert_fails(gpurtc_lane_observe(lane, &event->hits, &unsized, &tracks, &test_error),
+                 GPURTC_ERROR_ARGUMENT, "observer's size");
     assert_fails(gpurtc_lane_collect(lane, &tracks, &test_error), GPURTC_ERROR_ARGUMENT,
                  "no event");
     assert_ok(gpurtc_lane_submit(lane, &event->hits, &test_error));
@@ -276,6 +307,7 @@ int test_lanes(void)
         cmocka_unit_test(an_event_with_no_hits_has_no_tracks),
         cmocka_unit_test(events_in_flight_together_give_what_each_gives_alone),
         cmocka_unit_test(ties_are_broken_the_same_way_on_every_run),
+        cmocka_unit_test(clones_never_share_a_hit),
         cmocka_unit_test(hits_in_device_memory_give_the_same_tracks),
         cmocka_unit_test(more_tracks_than_expected_grow_the_memory),
         cmocka_unit_test(more_seeds_and_candidates_than_expected_grow_the_memory),
