@@ -4,16 +4,36 @@ set -euo pipefail
 
 scratch=$(mktemp -d)
 trap 'chmod -R u+w "$scratch"; rm -rf "$scratch"' EXIT
-program=$TEST_CACHE
-# shellcheck source=tests/support/program.sh
-source "$(dirname "${BASH_SOURCE[0]}")/../support/program.sh"
 cd "$scratch"
 for variable in "${!GPURTC_@}"; do
     [[ $variable == GPURTC_WORKER ]] || unset "$variable"
 done
 export GPURTC_CACHE_DIR=$scratch/cache POCL_CACHE_DIR=$scratch/pocl CUDA_CACHE_DISABLE=1
 
+fail() {
+    echo "FAILED: $*" >&2
+    tail -n 40 "$scratch/out" "$scratch/err" >&2
+    exit 1
+}
+
+skip() {
+    echo "skipped: $*"
+    exit 77
+}
+
+# exits STATUS ARGUMENT...: runs gpurtc-cache, leaving what it printed in `out` and `err`.
+exits() {
+    local expected=$1 status=0
+    shift
+    "$TEST_CACHE" "$@" >"$scratch/out" 2>"$scratch/err" || status=$?
+    ((status == expected)) || fail "gpurtc-cache $* ended with $status, not $expected"
+}
+
 cache() { exits 0 "$@"; }
+field() { jq -r "$1" "$scratch/out"; }
+holds() { jq -e "$1" "$scratch/out" >/dev/null || fail "the JSON does not satisfy $1"; }
+prints() { grep -qE -- "$1" "$scratch/out" || fail "the output lacks $1"; }
+says() { grep -qE -- "$1" "$scratch/err" || fail "the messages lack $1"; }
 
 write_sources() {
     mkdir -p include

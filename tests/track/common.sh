@@ -13,18 +13,33 @@ unset GPURTC_CACHE_DISABLE GPURTC_CACHE_PATH GPURTC_NO_COMPILE GPURTC_REMOTE
 # shellcheck disable=SC2034
 hits=event000000001-hits.csv truth=event000000001-truth.csv particles=event000000001-particles.csv
 
-program=$TEST_TRACK
-# shellcheck source=tests/support/program.sh
-source "$(dirname "${BASH_SOURCE[0]}")/../support/program.sh"
+fail() {
+    echo "FAILED: $*" >&2
+    tail -n 60 "$scratch/out" "$scratch/err" >&2
+    exit 1
+}
+
+# exits STATUS ARGUMENT...: runs gpurtc-track, leaving what it printed in `out` and `err`.
+exits() {
+    local expected=$1 status=0
+    shift
+    "$TEST_TRACK" "$@" >"$scratch/out" 2>"$scratch/err" || status=$?
+    ((status == expected)) || fail "gpurtc-track $* ended with $status, not $expected"
+}
 
 track() { exits 0 "$@"; }
+field() { jq -r "$1" "$scratch/out"; }
+holds() { jq -e "$1" "$scratch/out" >/dev/null || fail "the JSON does not satisfy $1"; }
+prints() { grep -qE -- "$1" "$scratch/out" || fail "the output lacks $1"; }
+says() { grep -qE -- "$1" "$scratch/err" || fail "the messages lack $1"; }
 same() { cmp -s "$1" "$2" || fail "$1 and $2 differ"; }
 
 needs_device() {
     echo hit_id,x,y,z,volume_id,layer_id |
         "$TEST_TRACK" run - -o /dev/null >"$scratch/out" 2>"$scratch/err" && return
     grep -qi 'no.* device' "$scratch/err" || fail "the tracker does not start"
-    skip "there is no device"
+    echo "skipped: there is no device"
+    exit 77
 }
 
 # Runs the functions whose names start with test_, or those in TEST_ONLY, each in a fresh folder.
