@@ -8,6 +8,9 @@ source=$(dirname "$0")/$vendor.h
 set -- "$@" -std=c11 -D_GNU_SOURCE -D__HIP_PLATFORM_AMD__ -fsyntax-only \
     -I"$TEST_SOURCE_DIR/include" -I"$TEST_SOURCE_DIR/src" \
     -isystem "${CUDA_HOME:-/usr/local/cuda}/include" -isystem "${ROCM_PATH:-/opt/rocm}/include"
+for folder in "$TEST_NVFATBIN"/targets/*/include; do
+    set -- "$@" -isystem "$folder"
+done
 
 if ! grep '^#include <' "$source" | "$@" -x c - 2>/dev/null; then
     echo "the $vendor headers are not installed"
