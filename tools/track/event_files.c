@@ -59,25 +59,34 @@ static struct row_key key_at(const void *rows, size_t index, size_t size)
     return key;
 }
 
-static struct pair_key pair_at(const void *rows, size_t index, size_t size)
+static struct pair_key pair_of(const void *row)
 {
     struct pair_key pair;
-    memcpy(&pair, (const char *)rows + index * size, sizeof pair);
+    memcpy(&pair, row, sizeof pair);
     return pair;
 }
 
-static int compare_keys(const void *left, const void *right)
+typedef int compare_function(const void *left, const void *right);
+
+static int compare_hits_and_owners(const void *left, const void *right)
 {
-    int order = compare_ids(left, right);
-    return order ? order : key_at(left, 0, 0).line < key_at(right, 0, 0).line ? -1 : 1;
+    struct pair_key a = pair_of(left), b = pair_of(right);
+    return a.hit_id == b.hit_id ? compare_ids(&a.owner_id, &b.owner_id) : compare_ids(left, right);
+}
+
+/* For qsort_r. `compare` points to the function that goes first. */
+static int compare_then_by_line(const void *left, const void *right, void *compare)
+{
+    int order = (*(compare_function **)compare)(left, right);
+    if (order)
+        return order;
+    return key_at(left, 0, 0).line < key_at(right, 0, 0).line ? -1 : 1;
 }
 
 int compare_pairs(const void *left, const void *right)
 {
-    struct pair_key a = pair_at(left, 0, 0), b = pair_at(right, 0, 0);
-    if (a.hit_id == b.hit_id && a.owner_id != b.owner_id)
-        return compare_ids(&a.owner_id, &b.owner_id);
-    return compare_keys(left, right);
+    compare_function *compare = compare_hits_and_owners;
+    return compare_then_by_line(left, right, &compare);
 }
 
 /* Most files are like that, and need no sort. */
@@ -98,31 +107,30 @@ static gpurtc_status refuse_duplicate(struct row_key first, struct row_key secon
                      first.line);
 }
 
-gpurtc_status sort_rows(void *rows, size_t count, size_t size, const char *path, const char *column,
-                        gpurtc_error **error)
+/* Refuses two rows that `compare` finds equal. It must order by id first. */
+static gpurtc_status sort_distinct(void *rows, size_t count, size_t size, compare_function *compare,
+                                   const char *path, const char *column, gpurtc_error **error)
 {
     if (ids_rise(rows, count, size))
         return GPURTC_OK;
-    qsort(rows, count, size, compare_keys);
+    qsort_r(rows, count, size, compare_then_by_line, &compare);
     for (size_t i = 1; i < count; i++) {
-        struct row_key first = key_at(rows, i - 1, size), second = key_at(rows, i, size);
-        if (first.id == second.id)
-            return refuse_duplicate(first, second, path, column, error);
+        const char *row = (const char *)rows + i * size;
+        if (compare(row - size, row) == 0)
+            return refuse_duplicate(key_at(rows, i - 1, size), key_at(rows, i, size), path, column,
+                                    error);
     }
     return GPURTC_OK;
+}
+
+gpurtc_status sort_rows(void *rows, size_t count, size_t size, const char *path, const char *column,
+                        gpurtc_error **error)
+{
+    return sort_distinct(rows, count, size, compare_ids, path, column, error);
 }
 
 gpurtc_status sort_pairs(void *rows, size_t count, size_t size, const char *path,
                          gpurtc_error **error)
 {
-    if (ids_rise(rows, count, size))
-        return GPURTC_OK;
-    qsort(rows, count, size, compare_pairs);
-    for (size_t i = 1; i < count; i++) {
-        struct pair_key first = pair_at(rows, i - 1, size), second = pair_at(rows, i, size);
-        if (first.hit_id == second.hit_id && first.owner_id == second.owner_id)
-            return refuse_duplicate(key_at(rows, i - 1, size), key_at(rows, i, size), path,
-                                    "hit_id", error);
-    }
-    return GPURTC_OK;
+    return sort_distinct(rows, count, size, compare_hits_and_owners, path, "hit_id", error);
 }
