@@ -10,6 +10,7 @@ test_environment = {
   'TEST_CACHE': meson.project_build_root() / 'tools/cache/gpurtc-cache',
   'TEST_LAUNCHER': meson.project_build_root() / 'tools/cc/gpurtc-cc',
   'TEST_TRACK': meson.project_build_root() / 'tools/track/gpurtc-track',
+  'TEST_BUILD_DIR': meson.project_build_root(),
   'TEST_SOURCE_DIR': meson.project_source_root(),
   'TEST_ACTS': get_option('acts'),
   'TEST_EVENTS': get_option('events'),

@@ -20,7 +20,7 @@ needs() {
 
 # Compiling the tracker for a CPU is slow, so this shares the result with tests/track.
 shares_the_tracker() {
-    local caches=$TEST_BUILD_DIR/tests/track/caches
+    local caches=${TEST_TRACK_CACHES:-$TEST_BUILD_DIR/tests/track/caches}
     export GPURTC_CACHE_DIR=$caches/gpurtc POCL_CACHE_DIR=$caches/pocl
 }
 

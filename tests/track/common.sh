@@ -5,7 +5,7 @@ set -euo pipefail
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 # The scripts share the compiled tracker, which on a CPU takes longer than all that they then do.
-caches=${TEST_TRACK_SHARED_CACHES:-${TEST_TRACK_CACHES:-$scratch}}
+caches=${TEST_TRACK_CACHES:-${TEST_BUILD_DIR:-$scratch}/tests/track/caches}
 export GPURTC_CACHE_DIR=$caches/gpurtc POCL_CACHE_DIR=$caches/pocl
 unset GPURTC_CACHE_DISABLE GPURTC_CACHE_PATH GPURTC_NO_COMPILE GPURTC_REMOTE
 

@@ -1,4 +1,3 @@
-track_environment = test_environment + {'TEST_TRACK_CACHES': meson.current_build_dir() / 'caches'}
 foreach name, suites : {
   'usage': [],
   'simulate': [],
@@ -17,7 +16,7 @@ foreach name, suites : {
   test(
     'track-' + name,
     find_program(name + '.sh'),
-    env: track_environment,
+    env: test_environment,
     depends: gpurtc_track,
     suite: suites,
     timeout: 600,
