@@ -100,14 +100,42 @@ static gpurtc_status fail_not_found(gpurtc_program *program, const char *name, g
     return GPURTC_ERROR_NOT_FOUND;
 }
 
+/* Whether the name is the last part of a kernel's, as the symbol of an `extern "C"` kernel is. */
+static bool ends_a_kernels_name(const struct bundle *bundle, const char *name)
+{
+    for (size_t i = 0; i < bundle->kernel_count; i++) {
+        const char *colon = strrchr(bundle->kernels[i].name, ':');
+        if (colon && strcmp(colon + 1, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Whether the bundle lists its kernels, and the name can be none of them and no symbol. */
+static bool is_unknown(const struct planner *planner, const char *name)
+{
+    const struct bundle *bundle = planner->bundle;
+    bool may_be_symbol = strncmp(name, "_Z", 2) == 0 || ends_a_kernels_name(bundle, name);
+    /* That form lists only the templates that its code launches. */
+    bool may_be_unlisted = bundle->form == FORM_PREPROCESSED && strchr(name, '<');
+    return bundle->is_reflected && !planner_kernel(planner, name) && !may_be_symbol &&
+           !may_be_unlisted;
+}
+
 static gpurtc_status find_anew(gpurtc_program *program, struct view spelling, const char *name,
                                gpurtc_kernel **kernel, gpurtc_error **error)
 {
     struct family *family = program->family;
     struct unit *holder = NULL;
-    gpurtc_status status = load_holder(program, name, &holder, error);
+    gpurtc_error *problem = NULL;
+    gpurtc_status status = load_holder(program, name, &holder, &problem);
+    /* The search for a mistyped name loads other kernels, whose constants may have no value yet. */
+    if (status == GPURTC_ERROR_ARGUMENT && is_unknown(&family->planner, name)) {
+        gpurtc_error_destroy(problem);
+        return fail_not_found(program, name, error);
+    }
     if (status)
-        return status;
+        return error_pass(error, problem);
     gpurtc_kernel *found = NULL;
     pthread_mutex_lock(&family->lock);
     if (holder)

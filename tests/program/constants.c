@@ -166,6 +166,26 @@ static void a_wrong_constant_is_refused_by_name(void **state)
     gpurtc_program_destroy(program);
 }
 
+static void a_mistyped_kernel_is_reported_before_a_missing_constant(void **state)
+{
+    (void)state;
+    const gpurtc_mode modes[] = {GPURTC_MODE_PERKERNEL, GPURTC_MODE_ONEFILE};
+    for (size_t i = 0; i < sizeof modes / sizeof *modes; i++) {
+        gpurtc_program *program =
+            load(&portable_bundle,
+                 GPURTC_DESC(gpurtc_program_desc, .mode = modes[i], .loading = GPURTC_LOAD_LAZY));
+        gpurtc_kernel *kernel;
+        assert_fails(gpurtc_program_kernel(program, "scale", &kernel, &test_error),
+                     GPURTC_ERROR_NOT_FOUND, "no kernel named scale", "it has scaled, shifted");
+        assert_fails(gpurtc_program_kernel(program, "scale<float>", &kernel, &test_error),
+                     GPURTC_ERROR_NOT_FOUND, "no kernel named scale<float>");
+        /* Only the compiled code could tell that a symbol is wrong. */
+        assert_fails(gpurtc_program_kernel(program, "_Z6scaledPf", &kernel, &test_error),
+                     GPURTC_ERROR_ARGUMENT, "factor", "no value");
+        gpurtc_program_destroy(program);
+    }
+}
+
 static void a_source_given_at_run_time_takes_constants_too(void **state)
 {
     (void)state;
@@ -200,6 +220,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_changed_constant_gets_new_code_only_where_it_is_seen),
         cmocka_unit_test(many_specialisations_are_each_found_again),
         cmocka_unit_test(a_wrong_constant_is_refused_by_name),
+        cmocka_unit_test(a_mistyped_kernel_is_reported_before_a_missing_constant),
         cmocka_unit_test(a_source_given_at_run_time_takes_constants_too),
     };
     return fixture_end(cmocka_run_group_tests(tests, NULL, NULL));
