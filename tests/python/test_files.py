@@ -13,6 +13,7 @@ import pytest
 import uproot
 from conftest import read_csv, run
 from gpurtc.track import __main__ as command
+from pyarrow import feather
 
 
 @pytest.fixture(autouse=True)
@@ -53,6 +54,11 @@ def root(path, maker, columns):
         getattr(file, maker)("some/hits", columns)
 
 
+def stream(path, table):
+    with pa.ipc.new_stream(path, table.schema) as writer:
+        writer.write_table(table, max_chunksize=100)
+
+
 def jagged(frames):
     return {k: v if k == "event_id" else ak.Array(v) for k, v in lists(frames).items()}
 
@@ -73,6 +79,17 @@ INPUTS = {
         joined(f).sort_values("hit_id", kind="stable").to_parquet("in.parquet")
     ),
     "lists": lambda f: pq.write_table(pa.table(lists(f)), "in.parquet", row_group_size=1),
+    "Feather from pandas": lambda f: each_event(
+        map(counting, f), ".feather", pd.DataFrame.to_feather
+    ),
+    "Arrow in batches": lambda f: feather.write_feather(
+        pa.table({"note": ["unused"] * len(joined(f)), **flat(f)}), "in.ipc", "zstd", chunksize=100
+    ),
+    "Arrow of lists": lambda f: feather.write_feather(
+        pa.table(lists(f)), "in.arrow", "uncompressed", chunksize=1
+    ),
+    "an Arrow stream": lambda f: stream("in.arrows", pa.table(flat(f))),
+    "a stream of lists, named as a file": lambda f: stream("in.arrow", pa.table(lists(f))),
     "a TTree": lambda f: root("in.root", "mktree", flat(f)),
     "a TTree of lists": lambda f: root("in.root", "mktree", jagged(f)),
     "an RNTuple of lists": lambda f: root("in.root", "mkrntuple", jagged(f)),
@@ -103,7 +120,12 @@ def read_back(path, tree):
         return pd.DataFrame(np.load(path))
     if path.endswith(".npz"):
         return np.load(path)
-    table = ak.from_parquet(path) if path.endswith(".parquet") else uproot.open(path)[tree].arrays()
+    table = {
+        ".parquet": lambda: ak.from_parquet(path),
+        ".feather": lambda: ak.from_arrow(feather.read_table(path)),
+        ".arrows": lambda: ak.from_arrow(pa.ipc.open_stream(path).read_all()),
+        ".root": lambda: uproot.open(path)[tree].arrays(),
+    }[Path(path).suffix]()
     event_ids = ak.broadcast_arrays(table["event_id"], table["track_id"])[0]
     columns = {name: table[name] for name in table.fields if name != "count"}
     columns["event_id"] = event_ids
@@ -112,7 +134,7 @@ def read_back(path, tree):
 
 @pytest.mark.parametrize(
     ("suffix", "layout"),
-    [(s, layout) for s in ("parquet", "root") for layout in ("rows", "lists")]
+    [(s, layout) for s in ("parquet", "feather", "arrows", "root") for layout in ("rows", "lists")]
     + [("npz", "rows"), ("npy", "rows")],
 )
 def test_every_output_has_the_columns_of_gpurtc_track(track, frames, simulated, suffix, layout):
@@ -150,7 +172,7 @@ def test_each_event_can_have_a_file_and_a_repeated_id_gets_a_free_one(track, fra
         assert np.array_equal(table["track_id"], track_ids)
 
 
-@pytest.mark.parametrize("suffix", ["parquet", "root", "npz", "npy"])
+@pytest.mark.parametrize("suffix", ["parquet", "arrow", "arrows", "root", "npz", "npy"])
 def test_a_missing_or_damaged_file_is_named(track, suffix):
     name = f"in.{suffix}"
     assert f"cannot read {name}: No such file" in track(name, "-o", "out.npz", status=1)
@@ -159,7 +181,28 @@ def test_a_missing_or_damaged_file_is_named(track, suffix):
         assert f"{name}: " in track(name, "-o", "out.npz", status=1)
 
 
-@pytest.mark.parametrize("suffix", ["parquet", "root", "npz"])
+def test_an_arrow_file_that_is_cut_short_or_whose_lists_overrun_is_refused(track, frames):
+    feather.write_feather(pa.table(lists(frames)), "whole.arrow", "uncompressed")
+    whole = Path("whole.arrow").read_bytes()
+    first, both = len(frames[0]), len(joined(frames))
+    ends, wrong = (np.int32([0, end, both]).tobytes() for end in (first, 1 << 30))
+    assert ends in whole
+    for content in (whole[: len(whole) // 2], whole.replace(ends, wrong)):
+        Path("in.arrow").write_bytes(content)
+        assert "cannot read in.arrow: " in track("in.arrow", "-o", "out.npz", status=1)
+
+
+def test_an_event_with_no_track_can_stand_between_others_in_an_arrow_file(track, frames, events):
+    columns = lists([frames[0], frames[0][:0], frames[1]]) | {"event_id": [1, 2, 3]}
+    feather.write_feather(pa.table(columns), "in.arrow")
+    track("in.arrow", "-o", "t.arrow", "--params", "p.arrow")
+    table = feather.read_table("p.arrow")
+    assert table.schema.metadata[b"gpurtc_version"] == b"1"
+    counts = [len(statuses) for statuses in table["fit_status"]]
+    assert counts == [events[0][1].max(), 0, events[1][1].max()]
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "arrow", "root", "npz"])
 def test_a_bad_event_is_named_and_the_old_output_stays(track, frames, suffix):
     joined([frames[0], frames[1].assign(volume_id=99)]).to_parquet("in.parquet")
     Path(f"out.{suffix}").write_text("earlier")
@@ -174,6 +217,8 @@ def test_wrong_outputs_and_inputs_are_refused(track, frames):
     frames[0].to_parquet("in.parquet")
     frames[0].drop(columns="z").to_parquet("flat.parquet")
     joined(frames)[:0].to_parquet("empty.parquet")
+    joined(frames)[:0].to_feather("empty.feather")
+    Path("old.feather").write_bytes(b"FEA1" + bytes(99) + b"FEA1")
     Path("link.parquet").symlink_to("in.parquet")
     Path("kept.npz").touch(0o444)
     with uproot.recreate("two.root") as file:
@@ -187,6 +232,8 @@ def test_wrong_outputs_and_inputs_are_refused(track, frames):
         "in.parquet -o a.csv": "use gpurtc-track run",
         "flat.parquet -o a.npz": "flat.parquet: the hits have no column z",
         "empty.parquet -o a.npz": "no event in empty.parquet",
+        "empty.feather -o a.npz": "no event in empty.feather",
+        "old.feather -o a.npz": "old.feather: it has version 1 of Feather",
         "two.root -o a.npz": "name one of one, two with --tree",
     }.items():
         assert message in track(*arguments.split(), status=1)

@@ -9,10 +9,6 @@
 
 static const char READ_IN_PYTHON[] =
     "track it with the Python package, 'python -m gpurtc.track', or save it as CSV";
-static const char CONVERT_ARROW[] =
-    "save it as CSV, or as Parquet for the Python package, 'python -m gpurtc.track'";
-static const char WRITE_PARQUET[] = "end the name in .csv or .csv.gz, or write Parquet with the "
-                                    "Python package, 'python -m gpurtc.track'";
 static const char WRITE_IN_PYTHON[] =
     "end the name in .csv or .csv.gz, or use the Python package, 'python -m gpurtc.track'";
 static const char SAVE_AS_CSV[] = "save it as CSV in UTF-8, plain or compressed with gzip";
@@ -22,8 +18,9 @@ static const char PACK[] = "end the name in .gz for gzip, or pipe the output fro
 
 static const struct foreign_format formats[] = {
     {"a Parquet file", SIGNATURE("PAR1"), "*.@(parquet|parq|pq)", READ_IN_PYTHON, WRITE_IN_PYTHON},
-    {"an Arrow file", SIGNATURE("ARROW1"), "*.@(arrow|feather|ipc)", CONVERT_ARROW, WRITE_PARQUET},
-    {"an Arrow stream", SIGNATURE("\xff\xff\xff\xff"), "*.arrows", CONVERT_ARROW, WRITE_PARQUET},
+    {"an Arrow file", SIGNATURE("ARROW1"), "*.@(arrow|feather|ipc)", READ_IN_PYTHON,
+     WRITE_IN_PYTHON},
+    {"an Arrow stream", SIGNATURE("\xff\xff\xff\xff"), "*.arrows", READ_IN_PYTHON, WRITE_IN_PYTHON},
     {"a ROOT file", SIGNATURE("root\0"), "*.root", READ_IN_PYTHON, WRITE_IN_PYTHON},
     {"a NumPy file", SIGNATURE("\x93NUMPY"), "*.npy", READ_IN_PYTHON, WRITE_IN_PYTHON},
     {"a NumPy archive", SIGNATURE(""), "*.npz", READ_IN_PYTHON, WRITE_IN_PYTHON},

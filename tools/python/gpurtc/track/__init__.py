@@ -1,1 +1,1 @@
-"""`python -m gpurtc.track`: the tracker on Parquet, ROOT and NumPy files."""
+"""`python -m gpurtc.track`: the tracker on Parquet, Arrow, ROOT and NumPy files."""

@@ -28,11 +28,12 @@ def numbers(text: str) -> list[float]:
 def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="python -m gpurtc.track",
-        description="Find and fit the tracks in Parquet, ROOT and NumPy files of hits.",
+        description="Find and fit the tracks in Parquet, Arrow, ROOT and NumPy files of hits.",
         epilog="A file has the columns x, y, z (mm), volume_id and layer_id, and may have hit_id, "
         "event_id, error_rphi, error_along and error_angle. It has a row for each hit, or a row "
         "for each event with lists as columns. Each name's ending gives the format: .parquet, "
-        ".root, .npz or .npy. With {event} in an output's name, each event gets a file.",
+        ".arrow or .feather, .arrows for a stream, .root, .npz or .npy. With {event} in an "
+        "output's name, each event gets a file.",
     )
     add = parser.add_argument
     add("hits", nargs="+", type=Path, metavar="HITS", help="files of one or more events each")

@@ -12,6 +12,10 @@ _SUFFIXES = {
     ".parquet": "parquet",
     ".parq": "parquet",
     ".pq": "parquet",
+    ".arrow": "arrow",
+    ".feather": "arrow",
+    ".ipc": "arrow",
+    ".arrows": "arrows",
     ".root": "root",
     ".npz": "npz",
     ".npy": "npy",
@@ -22,7 +26,7 @@ _EXTRAS = {"pyarrow": "parquet", "uproot": "root", "awkward": "root"}
 def format_of(path: Path) -> str:
     if path.suffix.lower() not in _SUFFIXES:
         raise ArgumentError(
-            f"{path} does not end in .parquet, .root, .npz or .npy",
+            f"{path} does not end in .parquet, .arrow, .arrows, .feather, .root, .npz or .npy",
             "for CSV, use gpurtc-track run",
         )
     return _SUFFIXES[path.suffix.lower()]

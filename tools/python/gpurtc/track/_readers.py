@@ -23,6 +23,7 @@ from .._errors import Error, FormatError
 from ._formats import format_of, need
 
 _ROOT_EVENTS_A_PIECE = 8
+_ARROW_MAGIC, _OLD_FEATHER_MAGIC = b"ARROW1", b"FEA1"
 _NUMBER_IN_NAME = re.compile(r"event[_ -]*(\d{1,18})(?!\d)", re.IGNORECASE)
 
 Columns = dict[str, NDArray[Any]]
@@ -91,12 +92,12 @@ def _refuse_mixed(name: str) -> FormatError:
     return FormatError(f"x is a column of lists, and {name} is not; only event_id may be so")
 
 
-# ---- Parquet ----
+# ---- Arrow's tables ----
 
 
-def _pandas_ranges(file: Any) -> Columns:
+def _pandas_ranges(schema: Any) -> Columns:
     """pandas stores an index that counts up as a note, and not as a column."""
-    indices = (file.schema_arrow.pandas_metadata or {}).get("index_columns", ())
+    indices = (schema.pandas_metadata or {}).get("index_columns", ())
     return {
         index["name"]: numpy.arange(index["start"], index["stop"], index["step"])
         for index in indices
@@ -129,50 +130,108 @@ def _whole(column: Any) -> Any:
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
 
-def _open_parquet_file(path: Path) -> Any:
+def _map_file(path: Path) -> Any:
     """Arrow would take a name with a colon for an address."""
-    return need("pyarrow.parquet").ParquetFile(need("pyarrow").memory_map(str(path)))
+    return need("pyarrow").memory_map(str(path))
 
 
-def _read_parquet_rows(path: Path, labels: dict[str, str], ranges: Columns) -> list[Event]:
-    stored = [label for label in labels.values() if label not in ranges]
+@dataclass
+class _Layout:
+    """Where a table of Arrow has the columns that the tracker takes."""
+
+    labels: dict[str, str]  # of the stored columns, by the tracker's names
+    ranges: Columns  # those that pandas stored as a note
+    has_lists: bool
+
+    @classmethod
+    def of(cls, schema: Any) -> _Layout:
+        ranges = _pandas_ranges(schema)
+        chosen = _columns.choose((*schema.names, *ranges))
+        return cls(
+            {name: label for name, label in chosen.items() if label not in ranges},
+            {name: ranges[label] for name, label in chosen.items() if label in ranges},
+            _is_list(schema.field(chosen["x"]).type),
+        )
+
+    def split(self, path: Path, table: Any) -> list[Event]:
+        arrays = {name: _whole(table[label]) for name, label in self.labels.items()}
+        if not self.has_lists:
+            columns = {name: _from_arrow(array) for name, array in arrays.items()}
+            return _split_rows(path, columns | self.ranges)
+        lists, ids = {}, None
+        for name, array in arrays.items():
+            if name == "event_id" and not _is_list(array.type):
+                ids = _from_arrow(array)
+            elif _is_list(array.type):
+                lengths = numpy.nan_to_num(_from_arrow(array.value_lengths())).astype(numpy.int64)
+                lists[name] = _from_arrow(array.flatten()), lengths
+            else:
+                raise _refuse_mixed(self.labels[name])
+        return _split_lists(path, lists, ids)
+
+
+# ---- Parquet ----
+
+
+def _open_parquet_file(path: Path) -> Any:
+    return need("pyarrow.parquet").ParquetFile(_map_file(path))
+
+
+def _read_parquet(path: Path, layout: _Layout, group: int | None) -> list[Event]:
+    """One row group, or all."""
     with _open_parquet_file(path) as file:
-        table = file.read(stored, use_threads=False)
-    columns = {
-        name: ranges[label] if label in ranges else _from_arrow(_whole(table[label]))
-        for name, label in labels.items()
-    }
-    return _split_rows(path, columns)
-
-
-def _read_parquet_lists(path: Path, labels: dict[str, str], group: int) -> list[Event]:
-    with _open_parquet_file(path) as file:
-        table = file.read_row_group(group, list(labels.values()), use_threads=False)
-    lists, ids = {}, None
-    for name, label in labels.items():
-        array = _whole(table[label])
-        if name == "event_id" and not _is_list(array.type):
-            ids = _from_arrow(array)
-        elif _is_list(array.type):
-            lengths = numpy.nan_to_num(_from_arrow(array.value_lengths())).astype(numpy.int64)
-            lists[name] = _from_arrow(array.flatten()), lengths
-        else:
-            raise _refuse_mixed(label)
-    return _split_lists(path, lists, ids)
+        read = file.read if group is None else partial(file.read_row_group, group)
+        table = read(list(layout.labels.values()), use_threads=False)
+    return layout.split(path, table)
 
 
 def _open_parquet(path: Path) -> Source:
     with _open_parquet_file(path) as file:
-        schema, ranges = file.schema_arrow, _pandas_ranges(file)
-        groups = range(file.num_row_groups)
+        layout, groups = _Layout.of(file.schema_arrow), range(file.num_row_groups)
         sizes = [file.metadata.row_group(group).total_byte_size for group in groups]
-    labels = _columns.choose((*schema.names, *ranges))
-    if not _is_list(schema.field(labels["x"]).type):
-        return Source(path, False, [partial(_read_parquet_rows, path, labels, ranges)], sum(sizes))
-    stored = {name: label for name, label in labels.items() if label not in ranges}
+    if not layout.has_lists:
+        return Source(path, False, [partial(_read_parquet, path, layout, None)], sum(sizes))
     pieces: list[Callable[[], list[Event]]]
-    pieces = [partial(_read_parquet_lists, path, stored, group) for group in groups]
+    pieces = [partial(_read_parquet, path, layout, group) for group in groups]
     return Source(path, True, pieces, max(sizes, default=0))
+
+
+# ---- Arrow's own files (Feather) and streams ----
+
+
+def _open_arrow_reader(path: Path, fields: list[int] | None = None) -> Any:
+    """A stream is often named as a file is, so the first bytes tell which it is."""
+    ipc, file = need("pyarrow").ipc, _map_file(path)
+    start = file.read(len(_ARROW_MAGIC))
+    file.seek(0)
+    if start.startswith(_OLD_FEATHER_MAGIC):
+        raise FormatError("it has version 1 of Feather", "save it again with version 2")
+    options = ipc.IpcReadOptions(included_fields=fields, use_threads=False)
+    return (ipc.open_file if start == _ARROW_MAGIC else ipc.open_stream)(file, options=options)
+
+
+def _read_arrow(path: Path, layout: _Layout, fields: list[int], batch: int | None) -> list[Event]:
+    """One record batch, or all."""
+    with _open_arrow_reader(path, fields) as reader:
+        if batch is None:
+            table = reader.read_all()
+        else:
+            table = need("pyarrow").Table.from_batches([reader.get_batch(batch)])
+    # The reader takes the file's sizes and offsets on trust.
+    table.validate(full=True)
+    return layout.split(path, table)
+
+
+def _open_arrow(path: Path) -> Source:
+    with _open_arrow_reader(path) as reader:
+        # A stream can only be read from its start.
+        schema, count = reader.schema, getattr(reader, "num_record_batches", None)
+    layout = _Layout.of(schema)
+    fields = [schema.names.index(label) for label in layout.labels.values()]
+    batches = range(count) if layout.has_lists and count else [None]
+    pieces: list[Callable[[], list[Event]]]
+    pieces = [partial(_read_arrow, path, layout, fields, batch) for batch in batches]
+    return Source(path, layout.has_lists, pieces, path.stat().st_size // len(pieces))
 
 
 # ---- ROOT ----
@@ -258,6 +317,8 @@ def open_source(path: Path, tree: str | None) -> Source:
         path.open("rb").close()
         if kind == "parquet":
             return _open_parquet(path)
+        if kind in ("arrow", "arrows"):
+            return _open_arrow(path)
         return _open_root(path, tree) if kind == "root" else _open_numpy(path)
 
 

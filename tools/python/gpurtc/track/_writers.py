@@ -52,6 +52,8 @@ def _statuses_to_arrow(words: Any) -> Any:
 class Writer(ABC):
     """One thread at a time may use it. It needs at least one event."""
 
+    library: str | None = None  # the optional one that it needs
+
     def __init__(self, path: Path, name: str, has_lists: bool) -> None:
         self._path, self._name, self._has_lists = path.resolve(), name, has_lists
         self._draft = self._path.with_name(f".{self._path.name}.{os.getpid()}.part")
@@ -77,8 +79,13 @@ class Writer(ABC):
         self._draft.unlink(missing_ok=True)
 
 
-class _Parquet(Writer):
+class _ThroughArrow(Writer):
+    library = "pyarrow"
     _writer: Any = None
+
+    @abstractmethod
+    def _start(self, sink: Any, schema: Any) -> Any:
+        """Returns pyarrow's writer."""
 
     def _table(self, event_id: int, columns: Columns) -> Any:
         arrow = need("pyarrow")
@@ -96,15 +103,28 @@ class _Parquet(Writer):
         schema = arrow.schema(fields, {VERSION_KEY: str(VERSION)})
         return arrow.Table.from_arrays(list(arrays.values()), schema=schema)
 
-    def _start(self, schema: Any) -> Any:
+    def append(self, event_id: int, columns: Columns) -> None:
+        table = self._table(event_id, columns)
+        if self._writer is None:
+            # Arrow's own file needs no GIL.
+            self._sink = need("pyarrow").OSFile(str(self._draft), "wb")
+            self._writer = self._start(self._sink, table.schema)
+        self._writer.write_table(table)
+
+    def _flush(self) -> None:
+        self._writer.close()
+        self._sink.close()
+
+
+class _Parquet(_ThroughArrow):
+    def _start(self, sink: Any, schema: Any) -> Any:
         def stored(name: str) -> str:
             return f"{name}.list.element" if self._has_lists and name != "event_id" else name
 
         steady = [stored(name) for name in _STEADY_COLUMNS if name in schema.names]
-        # Arrow's own file needs no GIL. Floats do not compress, and dictionaries are slow to make.
-        self._sink = need("pyarrow").OSFile(str(self._draft), "wb")
+        # Floats do not compress, and dictionaries are slow to make.
         return need("pyarrow.parquet").ParquetWriter(
-            self._sink,
+            sink,
             schema,
             compression="none",
             use_dictionary=[stored("fit_status")],
@@ -113,17 +133,19 @@ class _Parquet(Writer):
             write_batch_size=1 << 16,
         )
 
-    def append(self, event_id: int, columns: Columns) -> None:
-        table = self._table(event_id, columns)
-        self._writer = self._writer or self._start(table.schema)
-        self._writer.write_table(table)
 
-    def _flush(self) -> None:
-        self._writer.close()
-        self._sink.close()
+class _ArrowFile(_ThroughArrow):
+    def _start(self, sink: Any, schema: Any) -> Any:
+        return need("pyarrow").ipc.new_file(sink, schema)
+
+
+class _ArrowStream(_ThroughArrow):
+    def _start(self, sink: Any, schema: Any) -> Any:
+        return need("pyarrow").ipc.new_stream(sink, schema)
 
 
 class _Root(Writer):
+    library = "uproot"
     _root: Any = None
 
     def append(self, event_id: int, columns: Columns) -> None:
@@ -177,12 +199,21 @@ class _NumPy(Writer):
         numpy.save(self._file, records)
 
 
+_WRITERS: dict[str, type[Writer]] = {
+    "parquet": _Parquet,
+    "arrow": _ArrowFile,
+    "arrows": _ArrowStream,
+    "root": _Root,
+    "npz": _NumPy,
+    "npy": _NumPy,
+}
+
+
 def check_libraries(path: Path) -> None:
-    for module in {"parquet": ["pyarrow"], "root": ["uproot"]}.get(format_of(path), []):
-        need(module)
+    if library := _WRITERS[format_of(path)].library:
+        need(library)
 
 
 def open_writer(path: Path, name: str, has_lists: bool) -> Writer:
     """`name` is that of a ROOT file's tree."""
-    kinds: dict[str, type[Writer]] = {"parquet": _Parquet, "root": _Root}
-    return kinds.get(format_of(path), _NumPy)(path, name, has_lists)
+    return _WRITERS[format_of(path)](path, name, has_lists)
