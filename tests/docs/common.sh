@@ -42,6 +42,21 @@ prints() {
     return 1
 }
 
+# script PATH: makes a program of the bash commands on the standard input.
+script() {
+    mkdir -p "$(dirname "$1")"
+    { echo '#!/bin/bash' && cat; } >"$1"
+    chmod +x "$1"
+}
+
+# shortens PATH ARGUMENT...: that program of the checkout or of build/ appears in the current folder.
+# It gets these arguments too, which make its work small, and its output is kept in `printed`.
+shortens() {
+    local real=$TEST_SOURCE_DIR/$1
+    [[ $1 != build/* ]] || real=$TEST_BUILD_DIR/${1#build/}
+    script "$1" <<<"set -o pipefail; ${real@Q} \"\$@\" $(printf '%q ' "${@:2}") | tee -a printed"
+}
+
 # has_options FILE OPTION...: a script or its help mentions each.
 has_options() {
     local text option
@@ -76,6 +91,26 @@ has_simulation() {
 on_the_standin() {
     needs nvcc
     export LD_LIBRARY_PATH=$TEST_BUILD_DIR/tests/runtime/standin:$LD_LIBRARY_PATH
+    export STANDIN_LAUNCHES=$PWD/.launches
+}
+
+# launched COUNT PATTERN: the stand-in has run just so many kernels with such a symbol.
+launched() { [[ $(grep -c "$2" "$STANDIN_LAUNCHES") == "$1" ]]; }
+
+# app.cu is a program of CUDA's runtime, for which there is a stand-in too. It launches `step`.
+has_cuda_application() {
+    on_the_standin
+    nvcc --version | grep -q 'release 13\.' || needs "CUDA 13, whose cudart the stand-in is"
+    LIBRARY_PATH=$(dirname "$(realpath "$(command -v nvcc)")")/../lib64
+    export LIBRARY_PATH
+    cat >app.cu <<'END'
+__global__ void step(float *x) { *x += 1; }
+int main()
+{
+    step<<<1, 1>>>(nullptr);
+    return cudaGetLastError();
+}
+END
 }
 
 # compile FILE ARGUMENT...: with the launchers of the bundles that the page has made.

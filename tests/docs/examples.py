@@ -98,6 +98,8 @@ def steps_of(block: Block, is_used_later: bool) -> Iterator[str]:
     elif block.language == "console":
         for command, output in commands_of(block):
             yield f"prints {shlex.quote(command)} {shlex.quote(pattern_of(output))}"
+    elif block.language == "dockerfile":
+        yield f"build_image {shlex.quote(block.text)}"
     elif block.language == "cuda":
         yield f"gpurtc-embed {name} --name {Path(name).stem} -o ."
     elif block.language == "json":
@@ -124,7 +126,7 @@ def run_pieces(page: Path, pieces: list[Block], language: str) -> Iterator[str]:
     bodies = [piece for piece in pieces if piece.is_body]
     definitions = [piece for piece in pieces if not piece.is_body]
     caller = manual.caller_of(page, language)
-    if caller.exists():
+    if definitions and caller.exists():
         definitions.append(Block(caller, 1, language, caller.read_text()))
         bodies.append(Block(caller, 1, language, "return call_examples();"))
     if bodies:
@@ -132,9 +134,7 @@ def run_pieces(page: Path, pieces: list[Block], language: str) -> Iterator[str]:
         yield f"place={page.name}; build_and_run bodies.{language}"
 
 
-def script_of(page: Path, excuses: list[Excuse]) -> str:
-    blocks = [block for block in manual.blocks_of(page) if block.language not in manual.PYTHONS]
-    setup = HERE / "setup" / f"{page.stem}.sh"
+def script_of(page: Path, blocks: list[Block], setup: Path, excuses: list[Excuse]) -> str:
     lines = [f"source {shlex.quote(str(HERE / 'common.sh'))}"]
     if any(TRACKING.search(block.text) for block in blocks):
         lines.append("shares_the_tracker")
@@ -153,6 +153,19 @@ def script_of(page: Path, excuses: list[Excuse]) -> str:
     for language, own in pieces.items():
         lines += run_pieces(page, own, language)
     return "\n".join([*lines, "place=finish; finish\n"])
+
+
+def scripts_of(page: Path, excuses: list[Excuse]) -> Iterator[tuple[str, str]]:
+    """The title and text of the page's script, and of one for each setup that runs apart."""
+    blocks = [block for block in manual.blocks_of(page) if block.language not in manual.PYTHONS]
+    yield page.name, script_of(page, blocks, HERE / "setup" / f"{page.stem}.sh", excuses)
+    apart: dict[Path, list[Block]] = {}
+    for block in blocks:
+        excuse = manual.excuse_for(block, excuses)
+        if excuse and excuse.setup:
+            apart.setdefault(excuse.setup, []).append(block)
+    for setup, own in apart.items():
+        yield f"{page.name}, {setup.stem}", script_of(page, own, setup, [])
 
 
 def install(build: Path, scratch: Path) -> dict[str, str]:
@@ -189,6 +202,32 @@ def install(build: Path, scratch: Path) -> dict[str, str]:
     }
 
 
+def run_script(title: str, text: str, scratch: Path, environment: dict[str, str]) -> str:
+    """Runs it in a new folder, and prints and returns the outcome."""
+    folder = scratch / re.sub(r"\W+", "-", title)
+    folder.mkdir()
+    script = folder.with_suffix(".sh")
+    script.write_text(text)
+    before = os.times()
+    done = subprocess.run(
+        ["bash", script],
+        cwd=folder,
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        check=False,
+    )
+    after = os.times()
+    outcome = {0: "OK", SKIPPED: "SKIPPED"}.get(done.returncode, "FAILED")
+    if done.returncode:
+        print(*done.stdout.splitlines()[-25:], sep="\n")
+    print(f"[ {outcome} ] {title}")
+    print(f"    {after.elapsed - before.elapsed:.1f} seconds", flush=True)
+    return outcome
+
+
 def main(build: str, *names: str) -> int:
     excuses, statuses = manual.read_excuses(), []
     with tempfile.TemporaryDirectory() as folder:
@@ -197,26 +236,8 @@ def main(build: str, *names: str) -> int:
         for page in manual.pages():
             if (names and page.name not in names) or not manual.blocks_of(page):
                 continue
-            script = scratch / f"{page.stem}.sh"
-            script.write_text(script_of(page, excuses))
-            (scratch / page.stem).mkdir()
-            before = os.times()
-            done = subprocess.run(
-                ["bash", script],
-                cwd=scratch / page.stem,
-                env=environment,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                text=True,
-                check=False,
-            )
-            outcome = {0: "OK", SKIPPED: "SKIPPED"}.get(done.returncode, "FAILED")
-            if done.returncode:
-                print(*done.stdout.splitlines()[-25:], sep="\n")
-            print(f"[ {outcome} ] {page.name}")
-            print(f"    {sum(os.times()[2:4]) - sum(before[2:4]):.1f} CPU seconds", flush=True)
-            statuses.append(outcome)
+            for title, text in scripts_of(page, excuses):
+                statuses.append(run_script(title, text, scratch, environment))
     return 1 if "FAILED" in statuses or not statuses else 0 if "OK" in statuses else SKIPPED
 
 

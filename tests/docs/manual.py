@@ -12,12 +12,13 @@ setup/PAGE.sh is sourced first: it makes the files and variables that the page t
     cmake, meson, make
                    must be named, and a later command must use it
     json           is parsed, and checked as a detector file if it has layers
+    dockerfile     is given to `build_image`, which a setup file must define
     python, pycon  is run by tests/python
     text           is no code
 
 A block is *named* if its first line is a comment that starts with a file's name. It is saved under
 that name. If a later command uses the file, building and running it is left to that command.
-exceptions.txt lists the blocks that cannot run here.
+exceptions.txt lists the blocks that do not run with the rest of their page, and what covers them.
 """
 
 import re
@@ -33,8 +34,8 @@ NAMING = re.compile(r"(?:#!.*\n)?(?:/\*|//|#) ([\w-]+\.[a-z]+|Makefile|Dockerfil
 BUILDERS = {"cmake": "cmake", "meson": "meson", "make": "make"}
 SHELLS = ("sh", "console")
 PYTHONS = ("python", "pycon")
-# How examples.py treats a block that it does not run. Any other way is the path of a test.
-CHECKED = "checked"
+# The ways of exceptions.txt. Any other is the path of a test.
+CHECKED, APART = "checked", "apart/"
 
 
 @dataclass
@@ -67,6 +68,11 @@ class Excuse:
     page: str
     part: str
     way: str
+
+    @property
+    def setup(self) -> Path | None:
+        """For blocks that run apart from their page."""
+        return HERE / self.way if self.way.startswith(APART) else None
 
     def fits(self, block: Block) -> bool:
         is_code = block.language not in ("text", "cuda", *PYTHONS)

@@ -7,7 +7,8 @@ test(
   env: test_environment,
   depends: [
     libgpurtc, gpurtc_embed, gpurtc_worker, gpurtc_cache, gpurtc_cc, gpurtc_track, standin_cudart,
-  ],
+    farm_soak,
+  ] + (is_static_only ? [] : [hip_standin]),
   suite: ['slow', 'unsanitized'],
   timeout: 900,
 )

@@ -15,6 +15,8 @@ NAME = re.compile(r"\b(?:gpurtc|GPURTC)_\w+")
 
 def lack_of_cover(block: Block, blocks: list[Block], excuses: list[Excuse]) -> str | None:
     excuse = manual.excuse_for(block, excuses)
+    if excuse and excuse.setup:
+        return None if excuse.setup.is_file() else f"there is no {excuse.way}"
     if excuse:
         test = ROOT / excuse.way
         reads_page = test.is_file() and excuse.page in test.read_text()
@@ -99,8 +101,8 @@ def main() -> int:
         if page.name != "README.md" and f"docs/{page.name}" not in (ROOT / "README.md").read_text():
             problems.append(f"README.md does not list docs/{page.name}")
     for excuse in excuses:
-        if not any(excuse.fits(block) for block in every_block):
-            problems.append(f"exceptions.txt: no block of {excuse.page} has {excuse.part}")
+        if not any(manual.excuse_for(block, excuses) is excuse for block in every_block):
+            problems.append(f"exceptions.txt: no block of {excuse.page} is left for {excuse.part}")
     print(*problems, f"{len(every_block)} blocks, {len(problems)} problems", sep="\n")
     return 1 if problems else 0
 

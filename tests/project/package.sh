@@ -6,16 +6,26 @@ set -eu
 . "$(dirname "$0")/package_steps.sh"
 prefix=$scratch/moved/prefix
 
+# The manual's commands, in the current folder. The options that are added override its own.
+install_as_shown() (
+    # shellcheck disable=SC2317 # the commands call it
+    meson() {
+        [ "$1" != setup ] || set -- "$@" --prefix "$scratch/first" --buildtype plain \
+            -Dtests=disabled -Ddefault_library=both
+        quietly command meson "$@"
+    }
+    eval "$(sed -n '/^## Build and install/,/^```$/{/^meson /p}' docs/installing.md)"
+)
+
 install_from_archive() {
     quietly git clone "$source_folder" checkout
     quietly meson setup checkout/build checkout -Dtests=disabled
     quietly meson dist -C checkout/build --no-tests --formats gztar
     mkdir source
     tar -xf checkout/build/meson-dist/gpurtc-*.tar.gz -C source --strip-components 1
-    meson_build build source --prefix "$scratch/first" -Dtests=disabled -Ddefault_library=both
-    quietly meson install -C build
+    (cd source && install_as_shown)
     cp -R source/docs/examples source/tests/project/application .
-    rm -rf checkout source build
+    rm -rf checkout source
     mkdir moved
     mv first "$prefix"
     PKG_CONFIG_PATH=$(dirname "$(find "$prefix" -name gpurtc.pc)")
@@ -50,7 +60,8 @@ cmake_passes_on_the_target_and_follows_headers() {
 
 programs_and_the_tracker_example_run() {
     "$prefix/bin/gpurtc-cache" --version
-    "$prefix/bin/gpurtc-track" demo
+    "$prefix/bin/gpurtc-track" simulate --particles 50 -o events
+    "$prefix/bin/gpurtc-track" run events/*-hits.csv -o tracks.csv | grep '^[1-9][0-9]* tracks'
     meson_build tracker examples/tracker
     tracker/tracker
 }

@@ -9,6 +9,7 @@ import doctest
 import importlib.util
 import os
 import re
+import shlex
 import shutil
 import sys
 from pathlib import Path
@@ -18,7 +19,13 @@ import pytest
 from conftest import HAS_CUDA_DRIVER, ROOT, run
 
 FENCE = re.compile(r"^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-COMMANDS = re.compile(r"python -m gpurtc\.track|acts_sequence\.py")
+COMMANDS = re.compile(r"python -m gpurtc\.track|acts_sequence\.py|tools/bench/python")
+# What makes each benchmark short, and a line that it must print.
+BENCHMARKS = {
+    "launch_cost.py": ("--rounds 2", r"^gpurtc, own arrays +\d"),
+    "warm_start.py": ("--rounds 2", r"^gpurtc +\d"),
+    "parquet_rate.py": ("--events 2 --rounds 1 --host-only", r"^tracks, one file +\d"),
+}
 
 
 def blocks():
@@ -52,6 +59,17 @@ def run_commands(code):
         assert all(36 <= int(count) <= 42 for count in counts)
 
 
+def run_benchmarks(code: str, request: pytest.FixtureRequest) -> None:
+    variables = {}
+    if not HAS_CUDA_DRIVER:
+        variables["LD_LIBRARY_PATH"] = request.getfixturevalue("standin_folder")
+    for line in code.splitlines():
+        script, *shown = shlex.split(line, comments=True)
+        added, pattern = BENCHMARKS[Path(script).name]
+        done = run(sys.executable, "-B", ROOT / script, *shown, *added.split(), **variables)
+        assert re.search(pattern, done.stdout, re.MULTILINE), done.stdout
+
+
 @pytest.mark.parametrize(("page", "line", "language", "code"), list(blocks()))
 def test_example(page, line, language, code, pages, request, monkeypatch, tmp_path_factory):
     if page not in pages:
@@ -61,6 +79,8 @@ def test_example(page, line, language, code, pages, request, monkeypatch, tmp_pa
         pages[page] = folder, {}
     folder, namespace = pages[page]
     monkeypatch.chdir(folder)
+    if "tools/bench/python" in code:
+        return run_benchmarks(code, request)
     if language == "sh":
         return run_commands(code)
     if language == "pycon":

@@ -40,16 +40,17 @@ foreach name, suite : {'threads': 'threads', 'soak': 'slow'}
   )
 endforeach
 
+farm_soak = executable(
+  'test-store-farm-soak',
+  'farm_soak.c',
+  'farm_soak_node.c',
+  'inject.c',
+  'server.c',
+  dependencies: [store_test_dep, standin_driver, dependency('hiredis')],
+)
 test(
   'store-farm-soak',
-  executable(
-    'test-store-farm-soak',
-    'farm_soak.c',
-    'farm_soak_node.c',
-    'inject.c',
-    'server.c',
-    dependencies: [store_test_dep, standin_driver, dependency('hiredis')],
-  ),
+  farm_soak,
   args: server_path,
   env: test_environment,
   depends: gpurtc_worker,

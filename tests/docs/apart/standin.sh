@@ -1,0 +1,4 @@
+# shellcheck shell=bash
+on_the_standin
+
+finish() { launched 1 saxpy; }
