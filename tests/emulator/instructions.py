@@ -17,6 +17,7 @@ Step = tuple[Callable[..., None], tuple[int, ...], bool]
 Memory = ctypes.c_uint64
 
 FIRST_VECTOR_REGISTER = 256
+FIRST_HIGH_REGISTER = FIRST_VECTOR_REGISTER + 128
 RDNA_M0 = 125
 INDEX_SOURCE, INDEX_DESTINATION = 1, 8
 GLOBAL_SEGMENT, NO_SCALAR_ADDRESS = 2, 0x7F
@@ -82,6 +83,18 @@ def indexed_section(address: int, family: str) -> Step:
     return indexed_moves(moves, start.ssrc0.offset, start.ssrc1.offset, size + 4, width)
 
 
+def gather_lanes(instruction: Any, width: int, scalars: Memory, vectors: Memory) -> None:
+    """ds_bpermute_b32, for which the emulator overwrites the idle lanes' registers too."""
+    active, values = active_lanes(width, scalars), words(vectors)
+    offset = instruction.offset1 << 8 | instruction.offset0
+    addresses, data = row(instruction.addr, width), row(instruction.data0, width)
+    sources = [(values[addresses + lane] + offset) // 4 % width for lane in active]
+    results = [values[data + source] if source in active else 0 for source in sources]
+    for lane, result in zip(active, results, strict=True):
+        values[row(instruction.vdst, width) + lane] = result
+    pass_over(instruction.size(), scalars)
+
+
 def atomic(function: Callable[..., None], instruction: Any, width: int, *memories: Memory) -> None:
     """Lends the idle lanes an active one's address, because the emulator follows theirs too."""
     active, values = active_lanes(width, memories[0]), words(memories[1])
@@ -99,6 +112,22 @@ def atomic(function: Callable[..., None], instruction: Any, width: int, *memorie
         values[place] = value
 
 
+def exchanged(
+    function: Callable[..., None], pairs: dict[int, int], width: int, *memories: Memory
+) -> None:
+    """Runs an instruction while each pair of vector registers has changed places."""
+
+    def exchange() -> None:
+        values = words(memories[1])
+        for pair, lane in itertools.product(pairs.items(), range(width)):
+            one, other = ((each - FIRST_VECTOR_REGISTER) * width + lane for each in pair)
+            values[one], values[other] = values[other], values[one]
+
+    exchange()
+    function(*memories)
+    exchange()
+
+
 def read(address: int, family: str) -> Any:
     return emu.decode_inst(ctypes.string_at(address, 16), family)
 
@@ -111,6 +140,25 @@ def make_global(address: int) -> None:
     code = (ctypes.c_uint32 * 2).from_address(address)
     code[0] |= GLOBAL_SEGMENT << 14
     code[1] |= NO_SCALAR_ADDRESS << 16
+
+
+def lower_registers(address: int, instruction: Any) -> dict[int, int]:
+    """Recodes gfx942's short 16-bit instruction to use v0 to v127. Returns the stand-ins.
+
+    The emulator takes v128 and up for the upper halves of v0 and up, which is true only of RDNA.
+    """
+    kind = type(instruction)
+    is_short = issubclass(kind, (emu.irc.VOP1, emu.irc.VOP2, emu.irc.VOPC))
+    if not is_short or "SDWA" in kind.__name__ or 16 not in instruction.canonical_op_bits.values():
+        return {}
+    fields = [each for each in ("src0", "vsrc0", "vsrc1", "vdst") if hasattr(kind, each)]
+    used = {field: getattr(instruction, field).offset for field in fields}
+    spare = (each for each in itertools.count(FIRST_VECTOR_REGISTER) if each not in used.values())
+    stand_ins = {each: next(spare) for each in set(used.values()) if each >= FIRST_HIGH_REGISTER}
+    code = ctypes.c_uint64.from_address(address)
+    for field, register in used.items():
+        code.value ^= (register ^ stand_ins.get(register, register)) << getattr(kind, field).lo
+    return stand_ins
 
 
 def decode(address: int, family: str) -> Step:
@@ -127,10 +175,15 @@ def decode(address: int, family: str) -> Step:
         return partial(read_counter, instruction.sdst.offset), (0,), False
     if name == "V_MOVRELS_B32_E32":
         return indexed_moves([instruction], RDNA_M0, INDEX_SOURCE, instruction.size(), width)
+    if name == "DS_BPERMUTE_B32":
+        return partial(gather_lanes, instruction, width), (0, 1), False
     if name == "S_SET_GPR_IDX_ON":
         return indexed_section(address, family)
+    stand_ins = lower_registers(address, instruction)
     (program, runtime), _ = emu._decode_at(address, family)
     takes = tuple(program.arg.globals)
+    if stand_ins:
+        return partial(exchanged, runtime.fxn, stand_ins, width), takes, False
     if "_ATOMIC_" in name:
         return partial(atomic, runtime.fxn, instruction, width), takes, False
     return runtime.fxn, takes, name == "S_BARRIER"
