@@ -59,9 +59,13 @@ GPURTC_FUNCTION float gpurtc_sine_remainder(float square)
     return 1.0f / 6.0f - sum * square;
 }
 
-/* The natural logarithm of a positive, normal number, within 1e-5. */
+/* The natural logarithm of a positive, normal number, within 1e-5. With fast math on CUDA it is the
+ * GPU's own. */
 GPURTC_FUNCTION float gpurtc_log(float value)
 {
+#if defined(GPURTC_CUDA) && defined(GPURTC_MATH_FAST)
+    return __logf(value);
+#else
     /* The offset splits the exponent so that the rest lies between sqrt(1/2) and sqrt(2). */
     uint32_t bits = gpurtc_float_to_bits(value) + 0x004afb0du;
     float exponent = (float)((int32_t)(bits >> 23) - 127);
@@ -69,6 +73,7 @@ GPURTC_FUNCTION float gpurtc_log(float value)
     float ratio = (rest - 1.0f) / (rest + 1.0f);
     float square = ratio * ratio;
     return 0.69314718f * exponent + ratio * (2.0f + square * (0.66666667f + square * 0.4f));
+#endif
 }
 
 #endif

@@ -182,7 +182,6 @@ GPURTC_FUNCTION bool grow_from_beam(const struct scene *scene, pass_pointer pass
         return false;
     grown->progress = follower.walker.now;
     grown->q_over_pt = follower.q_over_pt;
-    grown->q_over_pt_variance = follower.q_over_pt_variance;
     return true;
 }
 

@@ -26,13 +26,4 @@ GPURTC_FUNCTION uint32_t track_length(GPURTC_GLOBAL const struct tracking_candid
     return winners[winner].hit_count;
 }
 
-/* Its lowest hit index, by which tracks are ordered. */
-GPURTC_FUNCTION uint32_t lead_of(GPURTC_GLOBAL const struct tracking_candidate *winner)
-{
-    uint32_t lead = NO_HIT;
-    for (uint32_t k = 0; k < winner->hit_count; k++)
-        lead = lesser(lead, winner->hits[k]);
-    return lead;
-}
-
 #endif

@@ -9,6 +9,7 @@
 #define MAX_DISTANCE_FROM_LAYER 50.0f
 #define MAX_WINDOW_PHI 0.6f
 #define MAX_STEP_TURN 1.6f     /* radians, from one layer to the next */
+#define MIN_CHORD_SHARE 0.89f  /* of the arc, at that turn */
 #define MIN_DEPTH_RATE 0.05f   /* grazing tracks are treated as this steep */
 #define MIN_FIELD 0.05f        /* tesla */
 #define MAX_STRIP_REACH 200.0f /* from a strip's centre */
@@ -39,6 +40,10 @@
 #define SEED_SLACK 2.0f            /* on the gate, where the third hit may show less scattering */
 #define PATH_SHARE 0.5f            /* of offset times turn, by which a path's length changes */
 #define MIN_SCATTERING_SHARE 0.05f /* of a pair's, kept for a seed that turns out straight */
+
+/* A search from off the beam line narrows to this many inner hits, but to no less than this phi. */
+#define AFFORDABLE_PAIRS 32.0f
+#define CROWDED_REACH 0.25f
 
 /* In an event of more hits than this even true seeds look like chance, so the cut on their quality
  * eases by the log of the excess. */

@@ -168,6 +168,13 @@ GPURTC_FUNCTION struct span share_of(uint32_t count)
     return share;
 }
 
+/* Among the layer's hits. The cell after the last gives their end. */
+GPURTC_FUNCTION uint32_t cell_start(GPURTC_GLOBAL const struct tracking_layer_index *index,
+                                    uint32_t cell)
+{
+    return index->cell_starts[cell / 4u].values[cell % 4u];
+}
+
 GPURTC_FUNCTION struct span free_hits_in(GPURTC_GLOBAL const struct tracking_layer_index *index,
                                          const struct window *window, uint32_t column)
 {

@@ -5,17 +5,20 @@
 #include "factors.h"
 #include "field.h"
 
+/* Marks in the spare bits of a gathered hit's tag. */
+#define OUTLIER_MARK (1u << HIT_BITS)
+#define CLEAR_MARK (2u << HIT_BITS) /* no layer lies between this hit and the one before */
+
 struct fitter {
     setup_pointer setup;
     struct tracking_event event;
     GPURTC_GLOBAL const float *input;
     nodes_pointer field;
 
-    /* Of the track in hand, for each hit. The last two are 0 where no hit is to be left out. */
+    /* Of the track in hand, for each hit. */
     uint32_t hit_count;
-    GPURTC_GLOBAL uint32_t *hits;
-    GPURTC_GLOBAL uint8_t *is_outlier;
-    GPURTC_GLOBAL float *strains; /* on the way in */
+    GPURTC_GLOBAL struct tracking_hit *hits;
+    GPURTC_GLOBAL float *strains; /* on the way in; 0 if no run takes notes */
 };
 
 GPURTC_FUNCTION uint32_t stored_winners(GPURTC_GLOBAL const struct tracking_event *event,
@@ -26,7 +29,31 @@ GPURTC_FUNCTION uint32_t stored_winners(GPURTC_GLOBAL const struct tracking_even
 
 GPURTC_FUNCTION struct tracking_hit hit_at(const struct fitter *fitter, uint32_t place)
 {
-    return layered_hit(fitter->setup, fitter->input, &fitter->event, fitter->hits[place]);
+    return fitter->hits[place];
+}
+
+#define GATHER_BATCH 4u
+
+/* Appends a winner's hits, with `mark`. Several are read at once, so that their loads overlap. */
+GPURTC_FUNCTION void gather_hits(struct fitter *fitter,
+                                 GPURTC_GLOBAL const struct tracking_candidate *winner,
+                                 bool is_reversed, uint32_t mark)
+{
+    uint32_t count = winner->hit_count;
+    for (uint32_t first = 0; first < count; first += GATHER_BATCH) {
+        struct tracking_hit hits[GATHER_BATCH];
+        GPURTC_UNROLL
+        for (uint32_t k = 0; k < GATHER_BATCH; k++) {
+            uint32_t step = lesser(first + k, count - 1u);
+            hits[k] = layered_hit(fitter->setup, fitter->input, &fitter->event,
+                                  winner->hits[is_reversed ? count - 1u - step : step]);
+            hits[k].tag |= mark;
+        }
+        GPURTC_UNROLL
+        for (uint32_t k = 0; k < GATHER_BATCH; k++)
+            fitter->hits[fitter->hit_count + lesser(first + k, count - 1u)] = hits[k];
+    }
+    fitter->hit_count += count;
 }
 
 /* The place of the hit that a run in `direction`, 1 or -1, meets after `step` others. */
@@ -40,44 +67,47 @@ GPURTC_FUNCTION bool share_layer(struct tracking_hit a, struct tracking_hit b)
     return a.tag >> TAG_SHIFT == b.tag >> TAG_SHIFT;
 }
 
-GPURTC_FUNCTION float distance_along(const struct fitter *fitter, const float *line, uint32_t index)
+GPURTC_FUNCTION float distance_along(const float *line, struct tracking_hit hit)
 {
-    struct tracking_hit hit = input_hit(fitter->input, &fitter->event, index);
     return hit.x * line[0] + hit.y * line[1] + hit.z * line[2];
 }
 
 /* Sorts the hits by their distance along a line. They come nearly sorted, one way or the other. */
 GPURTC_FUNCTION void order_along(const struct fitter *fitter, const float *line)
 {
-    GPURTC_GLOBAL uint32_t *hits = fitter->hits;
+    GPURTC_GLOBAL struct tracking_hit *hits = fitter->hits;
     uint32_t count = fitter->hit_count;
     uint32_t early = count / 3u;
-    if (distance_along(fitter, line, hits[early]) >
-        distance_along(fitter, line, hits[early + 1u])) {
+    if (distance_along(line, hits[early]) > distance_along(line, hits[early + 1u])) {
         for (uint32_t k = 0; k < count / 2u; k++) {
-            uint32_t hit = hits[k];
+            struct tracking_hit hit = hits[k];
             hits[k] = hits[count - 1u - k];
             hits[count - 1u - k] = hit;
         }
     }
+    float farthest = distance_along(line, hits[0]);
     for (uint32_t k = 1; k < count; k++) {
-        uint32_t hit = hits[k];
-        float distance = distance_along(fitter, line, hit);
+        struct tracking_hit hit = hits[k];
+        float distance = distance_along(line, hit);
+        if (distance >= farthest) {
+            farthest = distance;
+            continue;
+        }
         uint32_t place = k;
-        for (; place > 0 && distance < distance_along(fitter, line, hits[place - 1u]); place--)
+        GPURTC_NO_UNROLL
+        for (; place > 0 && distance < distance_along(line, hits[place - 1u]); place--)
             hits[place] = hits[place - 1u];
-        if (place != k)
-            hits[place] = hit;
+        hits[place] = hit;
     }
 }
 
 /* From the hit nearest the beam towards the farthest. */
 GPURTC_FUNCTION void order_outwards(const struct fitter *fitter)
 {
-    struct tracking_hit nearest = input_hit(fitter->input, &fitter->event, fitter->hits[0]);
+    struct tracking_hit nearest = hit_at(fitter, 0);
     struct tracking_hit farthest = nearest;
     for (uint32_t k = 1; k < fitter->hit_count; k++) {
-        struct tracking_hit hit = input_hit(fitter->input, &fitter->event, fitter->hits[k]);
+        struct tracking_hit hit = hit_at(fitter, k);
         float radius = radius_of(hit.x, hit.y);
         if (radius < radius_of(nearest.x, nearest.y))
             nearest = hit;
@@ -97,9 +127,9 @@ GPURTC_FUNCTION void order_outwards(const struct fitter *fitter)
 
 /* The sums of one run of a filter over the hits. */
 struct run {
-    float direction; /* 1 with the flight, -1 against it */
-    float cut;       /* on a hit's chi-square if this run sifts, else 0 */
-    bool notes_strains;
+    float direction;  /* 1 with the flight, -1 against it */
+    float cut;        /* on a hit's chi-square if this run sifts, else 0 */
+    bool takes_notes; /* of strains and clear ways, for later runs; only on the way in */
     uint32_t hits, outliers;
     float chi2, last_chi2;
     float calm_chi2;   /* with each strain capped */
@@ -107,9 +137,9 @@ struct run {
     float score;       /* the log of the hits' likelihood */
 };
 
-GPURTC_FUNCTION struct run run_of(float direction, float cut)
+GPURTC_FUNCTION struct run run_of(float direction, float cut, bool takes_notes)
 {
-    struct run run = {direction, cut, direction < 0.0f, 0, 0, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f};
+    struct run run = {direction, cut, takes_notes, 0, 0, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f};
     return run;
 }
 
@@ -145,17 +175,17 @@ GPURTC_FUNCTION bool offer_hit(const struct fitter *fitter, struct run *run, str
                                uint32_t place, float first, float second, struct error_axes axes,
                                bool is_predicted)
 {
-    if (fitter->is_outlier && fitter->is_outlier[place])
+    if (fitter->hits[place].tag & OUTLIER_MARK)
         return false;
     struct factors updated = *state;
     struct innovation innovation = factors_update(&updated, first, second, axes);
     float strain = is_predicted ? innovation.chi2 : -innovation.chi2 - TINY_VARIANCE;
     if (run->cut > 0.0f && is_sifted_out(fitter, run, place, strain)) {
-        fitter->is_outlier[place] = 1;
+        fitter->hits[place].tag |= OUTLIER_MARK;
         run->outliers++;
         return false;
     }
-    if (run->notes_strains)
+    if (run->takes_notes)
         fitter->strains[place] = strain;
     *state = updated;
     run->hits++;

@@ -2,6 +2,7 @@
 #include "beam_growth.h"
 #include "line_growth.h"
 #include "row_growth.h"
+#include "team.h"
 
 /* False if the candidate fails the pass's cuts. */
 GPURTC_FUNCTION bool grow(const struct scene *scene, pass_pointer pass, struct tracking_seed seed,
@@ -21,7 +22,8 @@ GPURTC_KERNEL void
 follow_seeds(INPUT(struct tracking_setup) setup_in_memory, INPUT(struct tracking_event) event,
              INPUT(float) input, INPUT(struct tracking_field_node) field,
              INPUT(struct tracking_layer_index) indices, INPUT(struct tracking_hit) free_hits,
-             INPUT(struct tracking_seed) seeds, GPURTC_GLOBAL struct tracking_tally *tally,
+             INPUT(struct tracking_seed) seeds, INPUT(uint32_t) order,
+             GPURTC_GLOBAL struct tracking_tally *tally,
              OUTPUT(struct tracking_candidate) candidates, OUTPUT(uint64_t) bids, uint32_t pass)
 {
     struct scene scene = {
@@ -29,8 +31,9 @@ follow_seeds(INPUT(struct tracking_setup) setup_in_memory, INPUT(struct tracking
     uint32_t count = tally->counts.seeds[pass];
     if (count > scene.event.seed_capacity || is_abandoned(&tally->counts))
         return;
-    for (uint32_t i = gpurtc_global_index(); i < count; i += gpurtc_global_size()) {
-        struct tracking_seed seed = seeds[i];
+    struct turns turns = spaced_turns(count, scene.event.most_spacing);
+    for (uint32_t i = turns.first; i < count; i += turns.step) {
+        struct tracking_seed seed = seeds[order[i]];
         uint32_t hits[CANDIDATE_HITS];
         struct grown grown;
         if (!grow(&scene, &scene.setup->passes[pass], seed, hits, &grown))
@@ -46,7 +49,6 @@ follow_seeds(INPUT(struct tracking_setup) setup_in_memory, INPUT(struct tracking
         candidates[slot].bid = bid;
         candidates[slot].quality = result.score;
         candidates[slot].q_over_pt = grown.q_over_pt;
-        candidates[slot].q_over_pt_variance = grown.q_over_pt_variance;
         candidates[slot].hit_count = result.hit_count;
         candidates[slot].lost_hits = 0;
         candidates[slot].pass = pass;

@@ -1,17 +1,9 @@
 /* Before each pass, lists the hits that no track owns yet, in the order of the grid. */
-#include <gpurtc/block.h>
-
-#include "detector.h"
+#include "team.h"
 
 /* A hit's roles in a pass: it is free, and it can be the middle of a seed. */
 #define FREE 1u
 #define MIDDLE 2u
-
-/* One scan counts free hits in the low half of a word and middle hits in the high half. */
-GPURTC_FUNCTION uint64_t counted(uint32_t roles)
-{
-    return (uint64_t)(roles / MIDDLE) << 32 | (roles & FREE);
-}
 
 /* One block's part of the sorted hits. */
 struct sector {
@@ -28,9 +20,9 @@ GPURTC_FUNCTION struct sector sector_of_block(setup_pointer setup,
     sector.layer = &setup->layers[gpurtc_block_index() / GRID_SECTORS];
     sector.index = &indices[gpurtc_block_index() / GRID_SECTORS];
     sector.number = gpurtc_block_index() % GRID_SECTORS;
-    GPURTC_GLOBAL const uint32_t *starts = &sector.index->cell_start[sector.number * SECTOR_CELLS];
-    sector.hits.begin = sector.index->first_hit + starts[0];
-    sector.hits.end = sector.index->first_hit + starts[SECTOR_CELLS];
+    uint32_t first_cell = sector.number * SECTOR_CELLS;
+    sector.hits.begin = sector.index->first_hit + cell_start(sector.index, first_cell);
+    sector.hits.end = sector.index->first_hit + cell_start(sector.index, first_cell + SECTOR_CELLS);
     return sector;
 }
 
@@ -100,52 +92,55 @@ GPURTC_FUNCTION void note_cell_starts(const struct sector *sector,
     GPURTC_GLOBAL struct tracking_layer_index *index = sector->index;
     uint32_t first_cell = sector->number * SECTOR_CELLS;
     for (uint32_t i = gpurtc_thread_index(); i <= SECTOR_CELLS; i += gpurtc_block_size()) {
-        uint32_t start = index->first_hit + index->cell_start[first_cell + i];
+        uint32_t start = index->first_hit + cell_start(index, first_cell + i);
         index->free_cell_start[first_cell + sector->number + i] =
             start < sector->hits.end ? ranks[start] : sector->hits.begin + free_count;
     }
 }
 
 /* One block a sector of each layer. The free hits close up from the sector's first place, and
- * `middles` lists the places of those that start seeds. `ranks` is scratch. */
+ * `middles` lists the places of those that start seeds. `ranks` is scratch. Also empties the seeds'
+ * bins. */
 GPURTC_KERNEL void
 keep_free_hits(INPUT(struct tracking_setup) setup_in_memory, INPUT(struct tracking_hit) sorted_hits,
                INPUT(uint32_t) owners, GPURTC_GLOBAL struct tracking_layer_index *indices,
                GPURTC_GLOBAL uint32_t *ranks, OUTPUT(struct tracking_tally) tally,
                OUTPUT(struct tracking_hit) free_hits, OUTPUT(uint32_t) middles, uint32_t pass)
 {
-    GPURTC_SHARED uint64_t scratch[GPURTC_MAX_BLOCK_SIZE];
+    GPURTC_SHARED uint32_t scratch[2][GPURTC_MAX_BLOCK_SIZE];
     GPURTC_SHARED uint32_t stretch_hits[STRETCHES];
     GPURTC_SHARED uint32_t first_middle;
     setup_pointer setup = CHOOSE_SETUP(setup_in_memory);
     struct sector sector = sector_of_block(setup, indices);
     for (uint32_t i = gpurtc_thread_index(); i < STRETCHES; i += gpurtc_block_size())
         stretch_hits[i] = 0;
+    for (uint32_t i = gpurtc_global_index(); i < SEED_BINS; i += gpurtc_global_size())
+        tally->bin_seeds[i] = 0;
     gpurtc_barrier();
     assign_roles(setup, &sector, pass, sorted_hits, owners, ranks, stretch_hits);
     gpurtc_barrier();
 
     struct span share = share_of(sector.hits.end - sector.hits.begin);
-    uint64_t mine = 0;
-    for (uint32_t i = share.begin; i < share.end; i++)
-        mine += counted(ranks[sector.hits.begin + i]);
-    uint64_t total;
-    uint64_t before = gpurtc_block_scan_u64(mine, scratch, &total);
+    uint32_t own_free = 0, own_middles = 0;
+    for (uint32_t i = share.begin; i < share.end; i++) {
+        own_free += ranks[sector.hits.begin + i] & FREE;
+        own_middles += ranks[sector.hits.begin + i] / MIDDLE;
+    }
+    uint32_t free_count, middle_count;
+    uint32_t middle = block_scan(own_middles, scratch[0], &middle_count);
     if (gpurtc_thread_index() == 0)
-        first_middle = gpurtc_atomic_add(&tally->counts.middles[pass], (uint32_t)(total >> 32));
-    gpurtc_barrier();
+        first_middle = gpurtc_atomic_add(&tally->counts.middles[pass], middle_count);
+    uint32_t place = sector.hits.begin + block_scan(own_free, scratch[1], &free_count);
 
     for (uint32_t i = sector.hits.begin + share.begin; i < sector.hits.begin + share.end; i++) {
         uint32_t roles = ranks[i];
-        uint32_t place = sector.hits.begin + (uint32_t)before;
         ranks[i] = place;
-        if (roles & FREE)
-            free_hits[place] = sorted_hits[i];
         if (roles & MIDDLE)
-            middles[first_middle + (uint32_t)(before >> 32)] = place;
-        before += counted(roles);
+            middles[first_middle + middle++] = place;
+        if (roles & FREE)
+            free_hits[place++] = sorted_hits[i];
     }
     gpurtc_barrier();
-    note_cell_starts(&sector, ranks, (uint32_t)total);
+    note_cell_starts(&sector, ranks, free_count);
     note_densities(&sector, stretch_hits);
 }

@@ -132,35 +132,35 @@ GPURTC_FUNCTION void cross_layer(const struct fitter *fitter, struct helix_filte
     state->variances[GPURTC_Q_OVER_PT] += share * gpurtc_square(loss.sigma * reference->q_over_pt);
 }
 
-GPURTC_FUNCTION float bounded_arc(const struct fitter *fitter, const gpurtc_helix *helix,
-                                  float curvature, struct tracking_hit goal)
+GPURTC_FUNCTION float bounded_arc(const gpurtc_helix *helix, float curvature,
+                                  struct tracking_hit goal, bool is_disc_strip)
 {
     float limit = GPURTC_MAX_TURN / fabsf(curvature);
     float arc = gpurtc_arc_to_point(helix, curvature, goal.x, goal.y);
-    layer_pointer layer = &fitter->setup->layers[goal.tag >> TAG_SHIFT];
-    if (goal.tag != NO_HIT && layer->is_disc &&
-        is_long_strip(fitter->input, &fitter->event, layer, goal))
-        arc = arc_to_disc_hit(helix, goal, arc);
-    return gpurtc_clamp(arc, -limit, limit);
+    return gpurtc_clamp(is_disc_strip ? arc_to_disc_hit(helix, goal, arc) : arc, -limit, limit);
 }
 
 /* Goes from layer `from` to `goal`, which is tagged NO_HIT if it is the beam line. Layers on the
- * way that gave the track no hit scatter it all the same. */
-GPURTC_FUNCTION void travel_to(const struct fitter *fitter, struct helix_filter *filter,
-                               uint32_t from, struct tracking_hit goal)
+ * way that gave the track no hit scatter it all the same. They are not sought if the way
+ * `is_clear`. True if there was none. */
+GPURTC_FUNCTION bool travel_to(const struct fitter *fitter, struct helix_filter *filter,
+                               uint32_t from, struct tracking_hit goal, bool is_clear)
 {
     setup_pointer setup = fitter->setup;
     const gpurtc_helix *reference = &filter->reference;
     float direction = filter->run.direction;
     uint32_t to = goal.tag == NO_HIT ? MAX_LAYERS : goal.tag >> TAG_SHIFT;
+    layer_pointer layer = &setup->layers[to % MAX_LAYERS];
+    bool is_disc_strip = goal.tag != NO_HIT && layer->is_disc &&
+                         is_long_strip(fitter->input, &fitter->event, layer, goal);
     struct navigator navigator = {0, 0, 0, 0, 0.0f};
-    if (from != to)
+    if (!is_clear)
         navigator = navigator_from(setup, reference, from, direction > 0.0f ? 1 : -1);
-    for (;;) {
-        float arc = bounded_arc(fitter, reference, filter->curvature, goal);
+    for (bool has_crossed = false;;) {
+        float arc = bounded_arc(reference, filter->curvature, goal, is_disc_strip);
         struct crossing crossing = {to, arc, false, false};
         bool is_between =
-            from != to &&
+            !is_clear &&
             next_crossing(setup, 0, &navigator, reference, filter->curvature, &crossing) &&
             crossing.layer != to && (arc - crossing.arc) * direction > 0.0f;
         if (is_between && !crossing.is_inside)
@@ -169,12 +169,28 @@ GPURTC_FUNCTION void travel_to(const struct fitter *fitter, struct helix_filter 
             arc = crossing.arc;
         struct passage passage = passage_of(setup, &fitter->event, fitter->field, reference, arc);
         if (!is_between)
-            arc = bounded_arc(fitter, reference, gpurtc_curvature(reference, passage.bz), goal);
+            arc = bounded_arc(reference, gpurtc_curvature(reference, passage.bz), goal,
+                              is_disc_strip);
         take_step(filter, &passage, arc);
         if (!is_between)
-            return;
+            return !has_crossed;
         cross_layer(fitter, filter, crossing.layer, 1.0f);
+        has_crossed = true;
     }
+}
+
+/* True if no layer can lie between two hits. The second may be the beam line. */
+GPURTC_FUNCTION bool are_neighbours(setup_pointer setup, struct tracking_hit one,
+                                    struct tracking_hit other)
+{
+    if (other.tag == NO_HIT)
+        return false;
+#ifdef TRACKING_ROWS
+    uint32_t inner = lesser(one.tag, other.tag) >> TAG_SHIFT;
+    if ((one.tag >> TAG_SHIFT) + (other.tag >> TAG_SHIFT) == 2u * inner + 1u)
+        return setup->layers[inner].is_row && setup->layers[inner + 1u].is_row;
+#endif
+    return share_layer(one, other);
 }
 
 /* Moves the reference by the first `count` of the filter's values. */
@@ -221,14 +237,21 @@ GPURTC_FUNCTION bool filter_hit(const struct fitter *fitter, struct helix_filter
     return true;
 }
 
-/* The hits in a row, from this step on, that lie in one layer. */
+/* The hit that a run meets after `step` others. After the last comes the beam line. */
+GPURTC_FUNCTION struct tracking_hit goal_of(const struct fitter *fitter, float direction,
+                                            uint32_t step)
+{
+    struct tracking_hit beam = {fitter->event.beam_x, fitter->event.beam_y, 0.0f, NO_HIT};
+    return step < fitter->hit_count ? hit_at(fitter, place_of(fitter, direction, step)) : beam;
+}
+
+/* The hits in a row that lie in one layer, from this step's on. `next` is the one after it. */
 GPURTC_FUNCTION uint32_t hits_in_layer(const struct fitter *fitter, float direction, uint32_t step,
-                                       struct tracking_hit hit)
+                                       struct tracking_hit hit, struct tracking_hit next)
 {
     uint32_t count = 1;
-    while (step + count < fitter->hit_count &&
-           share_layer(hit, hit_at(fitter, place_of(fitter, direction, step + count))))
-        count++;
+    while (next.tag != NO_HIT && share_layer(hit, next))
+        next = goal_of(fitter, direction, step + ++count);
     return count;
 }
 
@@ -239,20 +262,25 @@ GPURTC_FUNCTION void run_filter(const struct fitter *fitter, struct helix_filter
 {
     float direction = filter->run.direction;
     start_filter(fitter, filter, start);
-    uint32_t layer = hit_at(fitter, place_of(fitter, direction, 0)).tag >> TAG_SHIFT;
+    struct tracking_hit hit = goal_of(fitter, direction, 0);
+    struct tracking_hit next = hit; /* loaded a step early */
     uint32_t layers_taken = 0, last_taken = MAX_LAYERS;
     float share = 1.0f;
     for (uint32_t step = 0; step < fitter->hit_count + (to_beam ? 1u : 0u); step++) {
         uint32_t place = place_of(fitter, direction, step);
-        struct tracking_hit hit = {fitter->event.beam_x, fitter->event.beam_y, 0.0f, NO_HIT};
-        if (step < fitter->hit_count)
-            hit = hit_at(fitter, place);
-        travel_to(fitter, filter, layer, hit);
+        struct tracking_hit last = hit;
+        hit = next;
+        next = goal_of(fitter, direction, step + 1u);
+        bool is_clear = ((direction > 0.0f ? hit.tag : last.tag) & CLEAR_MARK) != 0 ||
+                        are_neighbours(fitter->setup, last, hit);
+        if (travel_to(fitter, filter, last.tag >> TAG_SHIFT, hit, is_clear) && !is_clear &&
+            filter->run.takes_notes)
+            fitter->hits[place + 1u].tag = last.tag | CLEAR_MARK;
         if (hit.tag == NO_HIT)
             return;
-        if (step == 0 || hit.tag >> TAG_SHIFT != layer)
-            share = 1.0f / (float)hits_in_layer(fitter, direction, step, hit);
-        layer = hit.tag >> TAG_SHIFT;
+        if (step == 0 || !share_layer(last, hit))
+            share = 1.0f / (float)hits_in_layer(fitter, direction, step, hit, next);
+        uint32_t layer = hit.tag >> TAG_SHIFT;
         if (filter_hit(fitter, filter, place, hit, layers_taken >= 3u) && layer != last_taken) {
             last_taken = layer;
             layers_taken++;

@@ -152,7 +152,7 @@ GPURTC_FUNCTION uint32_t fit_helix(const struct fitter *fitter, float q_over_pt,
                                    GPURTC_GLOBAL struct tracking_track *track)
 {
     setup_pointer setup = fitter->setup;
-    struct helix_fit fit = {run_of(-1.0f, 0.0f),
+    struct helix_fit fit = {run_of(-1.0f, 0.0f, true),
                             setup->particle_mass,
                             helix_from_hits(fitter, -1.0f, q_over_pt),
                             q_over_pt,
@@ -164,10 +164,10 @@ GPURTC_FUNCTION uint32_t fit_helix(const struct fitter *fitter, float q_over_pt,
         bool is_outward = purpose == RUN_SCOUTING || purpose == RUN_SIFTING;
         struct helix_filter filter;
         filter.mass = purpose == RUN_HEAVY ? setup->heavy_mass : fit.mass;
-        filter.run = run_of(is_outward ? 1.0f : -1.0f,
-                            purpose == RUN_SIFTING ? sifting_cut(&fit.run) : 0.0f);
-        /* A trial that may be rejected must not replace them. */
-        filter.run.notes_strains = !is_outward && purpose != RUN_HEAVY;
+        /* A trial that may be rejected must not replace the notes. */
+        filter.run =
+            run_of(is_outward ? 1.0f : -1.0f, purpose == RUN_SIFTING ? sifting_cut(&fit.run) : 0.0f,
+                   !is_outward && purpose != RUN_HEAVY);
         run_filter(fitter, &filter,
                    is_outward ? helix_from_hits(fitter, 1.0f, fit.inner_q_over_pt) : fit.start,
                    !is_outward);

@@ -2,9 +2,8 @@
  *
  * The order of the hits within a cell, and of the layers in memory, depends on scheduling. Nothing
  * later does: every choice between hits breaks its ties by their index in the input. */
-#include <gpurtc/block.h>
-
 #include "hit_errors.h"
+#include "team.h"
 
 /* Brings one of the caller's device arrays into the input. One thread an element. */
 GPURTC_KERNEL void copy_hits(INPUT(uint32_t) from, OUTPUT(uint32_t) input, uint32_t offset,
@@ -108,10 +107,15 @@ GPURTC_KERNEL void count_hits(INPUT(struct tracking_setup) setup_in_memory,
 
         uint32_t cell = cell_of(layer, hit);
         places[i] = sorted * GRID_CELLS + cell;
-        ranks[i] = gpurtc_atomic_add(&tally->cell_hits[sorted][cell], 1u);
+        ranks[i] = gpurtc_atomic_add(&tally->cell_hits[sorted][cell / 4u].values[cell % 4u], 1u);
         if (ranks[i] == MAX_HITS_IN_CELL)
             gpurtc_atomic_max(&tally->counts.too_dense, layer->index + 1u);
     }
+}
+
+GPURTC_FUNCTION uint32_t sum_of(struct tracking_cells cells)
+{
+    return cells.values[0] + cells.values[1] + cells.values[2] + cells.values[3];
 }
 
 /* One block a layer. */
@@ -120,19 +124,25 @@ GPURTC_KERNEL void scan_cells(OUTPUT(struct tracking_tally) tally,
 {
     GPURTC_SHARED uint32_t scratch[GPURTC_MAX_BLOCK_SIZE];
     GPURTC_GLOBAL struct tracking_layer_index *index = &indices[gpurtc_block_index()];
-    GPURTC_GLOBAL const uint32_t *cell_hits = tally->cell_hits[gpurtc_block_index()];
-    struct span cells = share_of(GRID_CELLS);
+    GPURTC_GLOBAL const struct tracking_cells *counts = tally->cell_hits[gpurtc_block_index()];
+    struct span share = share_of(GRID_CELLS / 4u);
     uint32_t mine = 0;
-    for (uint32_t cell = cells.begin; cell < cells.end; cell++)
-        mine += cell_hits[cell];
+    for (uint32_t i = share.begin; i < share.end; i++)
+        mine += sum_of(counts[i]);
     uint32_t total;
-    uint32_t start = gpurtc_block_scan_u32(mine, scratch, &total);
-    for (uint32_t cell = cells.begin; cell < cells.end; cell++) {
-        index->cell_start[cell] = start;
-        start += cell_hits[cell];
+    uint32_t start = block_scan(mine, scratch, &total);
+    for (uint32_t i = share.begin; i < share.end; i++) {
+        struct tracking_cells cells = counts[i];
+        struct tracking_cells starts;
+        GPURTC_UNROLL
+        for (int k = 0; k < 4; k++) {
+            starts.values[k] = start;
+            start += cells.values[k];
+        }
+        index->cell_starts[i] = starts;
     }
     if (gpurtc_thread_index() == 0) {
-        index->cell_start[GRID_CELLS] = total;
+        index->cell_starts[GRID_CELLS / 4].values[0] = total;
         index->hit_count = total;
         index->first_hit = gpurtc_atomic_add(&tally->counts.placed_hits, total);
         settle_errors(&tally->errors_rphi[gpurtc_block_index()], total);
@@ -152,13 +162,13 @@ GPURTC_KERNEL void place_hits(INPUT(struct tracking_event) event_in_memory, INPU
         uint32_t layer = places[i] / GRID_CELLS;
         struct tracking_hit hit = input_hit(input, &event, i);
         hit.tag |= layer << TAG_SHIFT;
-        uint32_t cell_start = indices[layer].cell_start[places[i] % GRID_CELLS];
-        sorted_hits[indices[layer].first_hit + cell_start + ranks[i]] = hit;
+        uint32_t start = cell_start(&indices[layer], places[i] % GRID_CELLS);
+        sorted_hits[indices[layer].first_hit + start + ranks[i]] = hit;
         owners[i] = 0;
         bids[i] = 0;
         track_of_hit[i] = 0;
         if (i % 32u == 0) {
-            struct tracking_leads none = {0, 0, 0};
+            struct tracking_leads none = {0, 0, 0, 0};
             leads[i / 32u] = none;
         }
     }

@@ -9,12 +9,14 @@
 #include "chains.h"
 #include "helix_filter.h"
 #include "scene.h"
+#include "team.h"
 
 struct joiner {
     struct fitter fitter;
     GPURTC_GLOBAL struct tracking_candidate *winners;
     GPURTC_GLOBAL struct tracking_end *ends;
     GPURTC_GLOBAL struct tracking_tally *tally;
+    GPURTC_GLOBAL struct tracking_hit *gathered;
     uint32_t end_count;
 };
 
@@ -96,22 +98,31 @@ GPURTC_FUNCTION struct end_bin bin_of_end(const struct joiner *joiner, const gpu
     return bin;
 }
 
-GPURTC_FUNCTION void take_winner(struct joiner *joiner, uint32_t end)
+/* Orders both the winner's own list and the gathered hits, which its two ends then share. */
+GPURTC_FUNCTION void order_winner(struct joiner *joiner, uint32_t inner_end)
 {
-    joiner->fitter.hits = joiner->winners[end / 2u].hits;
-    joiner->fitter.hit_count = joiner->winners[end / 2u].hit_count;
+    GPURTC_GLOBAL struct tracking_candidate *winner = &joiner->winners[inner_end / 2u];
+    struct fitter *fitter = &joiner->fitter;
+    uint32_t first = gpurtc_atomic_add(&joiner->tally->counts.joining_hits, winner->hit_count);
+    joiner->ends[inner_end].first_gathered = first;
+    fitter->hits = &joiner->gathered[first];
+    fitter->hit_count = 0;
+    gather_hits(fitter, winner, false, 0);
+    order_outwards(fitter);
+    for (uint32_t k = 0; k < fitter->hit_count; k++)
+        winner->hits[k] = fitter->hits[k].tag & HIT_MASK;
 }
 
 /* The errors are widened for what may lie between this piece and the next. */
 GPURTC_FUNCTION void fit_end(struct joiner *joiner, uint32_t number)
 {
-    take_winner(joiner, number);
+    joiner->fitter.hits = &joiner->gathered[joiner->ends[number & ~1u].first_gathered];
+    joiner->fitter.hit_count = joiner->winners[number / 2u].hit_count;
     const struct fitter *fitter = &joiner->fitter;
     bool is_outer = number % 2u != 0;
     struct helix_filter filter;
     filter.mass = fitter->setup->particle_mass;
-    filter.run = run_of(is_outer ? 1.0f : -1.0f, 0.0f);
-    filter.run.notes_strains = false;
+    filter.run = run_of(is_outer ? 1.0f : -1.0f, 0.0f, false);
     run_filter(
         fitter, &filter,
         helix_from_hits(fitter, filter.run.direction, joiner->winners[number / 2u].q_over_pt),
@@ -135,7 +146,7 @@ GPURTC_FUNCTION void fit_end(struct joiner *joiner, uint32_t number)
 
     GPURTC_GLOBAL struct tracking_end *end = &joiner->ends[number];
     store_end(&state, end);
-    end->hit = fitter->hits[is_outer ? fitter->hit_count - 1u : 0u];
+    end->hit = fitter->hits[is_outer ? fitter->hit_count - 1u : 0u].tag & HIT_MASK;
     end->track_hits = 0;
     end->is_followed = 0;
     struct end_bin bin = bin_of_end(joiner, &state.helix);
@@ -252,10 +263,11 @@ GPURTC_FUNCTION float score_of_join(const struct joiner *joiner, uint32_t first,
 GPURTC_FUNCTION bool may_face(GPURTC_GLOBAL const struct tracking_end *one,
                               GPURTC_GLOBAL const struct tracking_end *other)
 {
-    return gpurtc_square(one->helix[5] + other->helix[5]) <
-               gpurtc_square(JOIN_SIGMAS) * (one->covariance[9] + other->covariance[9]) &&
-           gpurtc_square(one->helix[6] + other->helix[6]) <
-               gpurtc_square(JOIN_SIGMAS) * (one->covariance[14] + other->covariance[14]);
+    bool has_slope = gpurtc_square(one->helix[5] + other->helix[5]) <
+                     gpurtc_square(JOIN_SIGMAS) * (one->covariance[9] + other->covariance[9]);
+    bool has_momentum = gpurtc_square(one->helix[6] + other->helix[6]) <
+                        gpurtc_square(JOIN_SIGMAS) * (one->covariance[14] + other->covariance[14]);
+    return has_slope & has_momentum;
 }
 
 /* Ends are compared in the order of their hits, so that both get the same score. */
@@ -269,9 +281,11 @@ GPURTC_FUNCTION void match_end(const struct joiner *joiner, uint32_t own)
     for (uint32_t near = 0; near < 9u; near++) {
         uint32_t dip = bin.dip + near / 3u - 1u;
         uint32_t azimuth = (bin.azimuth + near % 3u + END_BINS - 1u) % END_BINS;
-        uint32_t other = dip < END_BINS ? joiner->tally->last_end[dip][azimuth] - 1u : NO_END;
-        for (; other != NO_END; other = ends[other].earlier_in_bin - 1u) {
-            if (other / 2u == own / 2u || !may_face(&ends[own], &ends[other]))
+        uint32_t next = dip < END_BINS ? joiner->tally->last_end[dip][azimuth] - 1u : NO_END;
+        while (next != NO_END) {
+            uint32_t other = next;
+            next = ends[other].earlier_in_bin - 1u;
+            if (!may_face(&ends[own], &ends[other]) || other / 2u == own / 2u)
                 continue;
             bool is_first = ends[own].hit < ends[other].hit;
             float score = score_of_join(joiner, is_first ? own : other, is_first ? other : own);
@@ -317,25 +331,26 @@ GPURTC_FUNCTION void follow_chain(const struct joiner *joiner, uint32_t start)
     ends[start].track_hits = hits;
 }
 
-/* One thread an end. It does nothing unless the detector has rows. */
+/* One thread an end. It does nothing unless the detector has rows. `gathered` is scratch. */
 GPURTC_KERNEL void join_pieces(INPUT(struct tracking_setup) setup_in_memory,
                                INPUT(struct tracking_event) event, INPUT(float) input,
                                INPUT(struct tracking_field_node) field,
                                GPURTC_GLOBAL struct tracking_tally *tally,
                                GPURTC_GLOBAL struct tracking_candidate *winners,
-                               GPURTC_GLOBAL struct tracking_end *ends, uint32_t round)
+                               GPURTC_GLOBAL struct tracking_end *ends,
+                               GPURTC_GLOBAL struct tracking_hit *gathered, uint32_t round)
 {
 #ifdef TRACKING_ROWS
-    struct joiner joiner = {{CHOOSE_SETUP(setup_in_memory), *event, input, field, 0, 0, 0, 0},
+    struct joiner joiner = {{CHOOSE_SETUP(setup_in_memory), *event, input, field, 0, 0, 0},
                             winners,
                             ends,
                             tally,
+                            gathered,
                             2u * stored_winners(event, tally)};
-    for (uint32_t end = gpurtc_global_index(); end < joiner.end_count;
-         end += gpurtc_global_size()) {
+    struct turns turns = spaced_turns(joiner.end_count, event->most_spacing);
+    for (uint32_t end = turns.first; end < joiner.end_count; end += turns.step) {
         if (round == 0 && end % 2u == 0) {
-            take_winner(&joiner, end);
-            order_outwards(&joiner.fitter);
+            order_winner(&joiner, end);
         } else if (round == 1u) {
             fit_end(&joiner, end);
         } else if (round == 2u) {

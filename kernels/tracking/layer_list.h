@@ -47,4 +47,27 @@ GPURTC_FUNCTION uint64_t list_without(uint64_t list, uint64_t removed)
     return kept;
 }
 
+/* The nearest layers on one side of a hit, and then those beyond a gap. */
+struct layer_lists {
+    uint64_t now, later;
+    bool is_beyond_gap; /* the layer that was taken last */
+};
+
+GPURTC_FUNCTION bool lists_have_more(const struct layer_lists *lists)
+{
+    return (lists->now | lists->later) != 0;
+}
+
+GPURTC_FUNCTION uint32_t lists_take(struct layer_lists *lists)
+{
+    if (lists->now == 0) {
+        lists->now = lists->later;
+        lists->later = 0;
+        lists->is_beyond_gap = true;
+    }
+    uint32_t layer = list_first(lists->now);
+    lists->now = list_rest(lists->now);
+    return layer;
+}
+
 #endif

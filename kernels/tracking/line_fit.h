@@ -119,12 +119,12 @@ GPURTC_FUNCTION uint32_t fit_line(const struct fitter *fitter,
 {
     float flight = order_by_flight(fitter);
     struct line_filter line;
-    struct run run = run_of(-1.0f, 0.0f);
+    struct run run = run_of(-1.0f, 0.0f, true);
     run_line(fitter, &line, &run);
     if (sifting_cut(&run) > 0.0f) {
-        run = run_of(1.0f, sifting_cut(&run));
+        run = run_of(1.0f, sifting_cut(&run), false);
         run_line(fitter, &line, &run);
-        run = run_of(-1.0f, 0.0f);
+        run = run_of(-1.0f, 0.0f, false);
         run_line(fitter, &line, &run);
     }
     struct tracking_hit first = hit_at(fitter, 0);

@@ -66,10 +66,11 @@ GPURTC_FUNCTION struct tracking_hit best_on_plane(const struct scene *scene,
 GPURTC_FUNCTION bool is_covered(const struct scene *scene, uint32_t index,
                                 struct tracking_hit point)
 {
-    GPURTC_GLOBAL const uint32_t *starts = scene->indices[index].cell_start;
+    GPURTC_GLOBAL const struct tracking_layer_index *cells = &scene->indices[index];
     uint32_t column =
         flat_window_of(&scene->setup->layers[index], point.x, point.y, 0.0f, 0.0f).first_column;
-    return starts[(column + 1u) * GRID_ROWS] > 0 && starts[column * GRID_ROWS] < starts[GRID_CELLS];
+    return cell_start(cells, (column + 1u) * GRID_ROWS) > 0 &&
+           cell_start(cells, column * GRID_ROWS) < cell_start(cells, GRID_CELLS);
 }
 
 /* Takes the layer's best hit if that is better than a hole. */
@@ -157,7 +158,6 @@ GPURTC_FUNCTION bool grow_line(const struct scene *scene, pass_pointer pass,
         hits[k] = with_worth(scene->hits[seed.hits[k]].tag, SEED_HIT_WORTH);
     grown->progress = progress;
     grown->q_over_pt = 0.0f;
-    grown->q_over_pt_variance = 0.0f;
     return progress.score >= pass->min_quality && progress.layers >= pass->min_layers;
 }
 

@@ -55,17 +55,55 @@ GPURTC_FUNCTION bool is_past(layer_pointer layer, float along, int32_t step)
     return step > 0 ? along > layer->along_max : along < layer->along_min;
 }
 
+/* From a layer that is past at the end that `along_step` heads for, over those that end no later.
+ */
+GPURTC_FUNCTION int32_t step_to_wider(layer_pointer layer, int32_t step, int32_t along_step)
+{
+    return step * (int32_t)layer->to_wider[step > 0 ? 1 : 0][along_step > 0 ? 1 : 0];
+}
+
+/* Passes over the cylinders that end before the helix can be there, even by the shortest way. It is
+ * known to have gone `rise` in z. */
+GPURTC_FUNCTION void skip_cylinders(setup_pointer setup, struct navigator *navigator,
+                                    const gpurtc_helix *helix, float radius, float rise)
+{
+    while (is_cylinder(setup, navigator->cylinder)) {
+        layer_pointer layer = &setup->layers[navigator->cylinder];
+        float way = (layer->position - radius) * (float)navigator->cylinder_step;
+        float least_rise =
+            fmaxf((way - layer->half_thickness) * fabsf(helix->slope) - EDGE_REACH, rise);
+        if (!is_past(layer, helix->z + least_rise * (float)navigator->disc_step,
+                     navigator->disc_step))
+            return;
+        navigator->cylinder += step_to_wider(layer, navigator->cylinder_step, navigator->disc_step);
+    }
+}
+
+/* Likewise for the discs that the helix has left behind in radius, or cannot reach in time. */
+GPURTC_FUNCTION void skip_discs(setup_pointer setup, struct navigator *navigator,
+                                const gpurtc_helix *helix, float radius)
+{
+    while (is_disc(setup, navigator->disc)) {
+        layer_pointer layer = &setup->layers[navigator->disc];
+        float way = fmaxf(layer->along_min - radius, radius - layer->along_max) - EDGE_REACH;
+        bool is_too_soon = fabsf(layer->position - helix->z) < way * fabsf(helix->slope);
+        bool is_behind = is_past(layer, navigator->radius, navigator->cylinder_step);
+        if (!is_behind && !is_too_soon)
+            return;
+        navigator->disc +=
+            is_behind ? step_to_wider(layer, navigator->disc_step, navigator->cylinder_step)
+                      : navigator->disc_step;
+    }
+}
+
 /* Takes whichever of the two surfaces comes first. False if the helix reaches neither. */
 GPURTC_FUNCTION bool next_surface(setup_pointer setup, struct navigator *navigator,
-                                  const gpurtc_helix *helix, float curvature,
+                                  const gpurtc_helix *helix, float curvature, float rise,
                                   struct crossing *crossing)
 {
-    while (is_cylinder(setup, navigator->cylinder) &&
-           is_past(&setup->layers[navigator->cylinder], helix->z, navigator->disc_step))
-        navigator->cylinder += navigator->cylinder_step;
-    while (is_disc(setup, navigator->disc) &&
-           is_past(&setup->layers[navigator->disc], navigator->radius, navigator->cylinder_step))
-        navigator->disc += navigator->disc_step;
+    float radius = radius_of(helix->x, helix->y);
+    skip_cylinders(setup, navigator, helix, radius, rise);
+    skip_discs(setup, navigator, helix, radius);
 
     float to_cylinder = GPURTC_NO_ARC;
     float to_disc = GPURTC_NO_ARC;
@@ -94,7 +132,8 @@ GPURTC_FUNCTION bool next_crossing(setup_pointer setup,
                                    struct navigator *navigator, const gpurtc_helix *helix,
                                    float curvature, struct crossing *crossing)
 {
-    while (next_surface(setup, navigator, helix, curvature, crossing)) {
+    float rise = 0.0f;
+    while (next_surface(setup, navigator, helix, curvature, rise, crossing)) {
         layer_pointer layer = &setup->layers[crossing->layer];
         float along = helix->z + crossing->arc * helix->slope;
         float reach = EDGE_REACH + layer->half_thickness * fabsf(helix->slope);
@@ -115,6 +154,8 @@ GPURTC_FUNCTION bool next_crossing(setup_pointer setup,
             crossing->is_inside = margin > 0.0f;
             return true;
         }
+        if (!layer->is_disc)
+            rise = fmaxf((along - helix->z) * (float)navigator->disc_step - reach, 0.0f);
     }
     return false;
 }

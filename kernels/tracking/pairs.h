@@ -12,49 +12,67 @@ struct pair {
     uint32_t inner_place;
     struct tracking_hit inner;
     float curvature, curvature_variance; /* from the pass's range of d0 and of momentum */
+    float least_curvature;               /* that it needs within that d0 */
     float inner_radius, inner_arc;       /* from the beam line */
     float gap;                           /* the arc between the two hits */
     float z0;                            /* from the beam spot's centre */
 
-    gpurtc_helix helix;   /* at the middle hit */
-    float scattering;     /* variance of the angle there */
-    gpurtc_errors errors; /* of that hit */
-    float quality;
+    gpurtc_helix helix;         /* at the middle hit */
+    float scattering;           /* variance of the angle there */
+    gpurtc_errors errors;       /* of that hit */
+    float chance, vertex_score; /* its quality is the second, less the log of the first */
 };
 
-/* True if a track of this pass can go through both hits. Fills in the pair's geometry. */
-GPURTC_FUNCTION bool is_pair(const struct seeder *seeder, struct pair *pair)
+/* A range of dz per arc. */
+struct slopes {
+    float low, high;
+};
+
+/* The geometry of the middle hit's pair with another. */
+GPURTC_FUNCTION struct pair pair_with(const struct seeder *seeder, uint32_t inner_place)
 {
-    struct tracking_hit inner = seeder->hits[pair->inner_place];
+    struct tracking_hit inner = seeder->hits[inner_place];
     struct tracking_hit middle = seeder->middle;
     float x = inner.x - seeder->event.beam_x;
     float y = inner.y - seeder->event.beam_y;
     float radius = radius_of(x, y);
-    float chord = radius_of(middle.x - inner.x, middle.y - inner.y);
-    if (radius > seeder->radius - MIN_SEED_STEP || radius < MIN_SEED_STEP)
-        return false;
-    float per_radii = 2.0f / (radius * seeder->radius);
+    float chord = fmaxf(radius_of(middle.x - inner.x, middle.y - inner.y), 1e-3f);
+    float per_radii = 2.0f / fmaxf(radius * seeder->radius, 1e-3f);
     float through_beam = (x * (middle.y - inner.y) - y * (middle.x - inner.x)) * per_radii / chord;
-    if (fabsf(through_beam) > seeder->max_curvature + seeder->pass->max_d0 * per_radii)
-        return false;
 
     /* The beam line fixes the curvature only as far as d0 is known; for the rest it is small. */
     float from_d0 = gpurtc_square(seeder->pass->max_d0 * per_radii * (1.0f / D0_SIGMAS));
     float from_range = gpurtc_square(seeder->max_curvature * (1.0f / CURVATURE_SIGMAS));
     float trust = from_range / (from_range + from_d0);
-    pair->curvature = fabsf(trust * through_beam) < 1e-10f ? 1e-10f : trust * through_beam;
-    pair->curvature_variance = trust * from_d0;
-    pair->inner = inner;
-    pair->inner_radius = radius;
-    pair->inner_arc = arc_over(radius, pair->curvature);
-    pair->gap = arc_over(chord, pair->curvature);
-    pair->z0 = inner.z - (middle.z - inner.z) * pair->inner_arc / pair->gap - seeder->event.beam_z;
-    return fabsf(pair->z0) <= seeder->z0_reach;
+    struct pair pair;
+    pair.inner_place = inner_place;
+    pair.inner = inner;
+    pair.least_curvature = fabsf(through_beam) - seeder->pass->max_d0 * per_radii;
+    pair.curvature = fabsf(trust * through_beam) < 1e-10f ? 1e-10f : trust * through_beam;
+    pair.curvature_variance = trust * from_d0;
+    pair.inner_radius = radius;
+    pair.inner_arc = arc_over(radius, pair.curvature);
+    pair.gap = arc_over(chord, pair.curvature);
+    pair.z0 = inner.z - (middle.z - inner.z) * pair.inner_arc / pair.gap - seeder->event.beam_z;
+    return pair;
+}
+
+/* True if a track of this pass can go through both hits, with one of these slopes. */
+GPURTC_FUNCTION bool is_allowed(const struct seeder *seeder, const struct pair *pair,
+                                struct slopes slopes)
+{
+    float rise = seeder->middle.z - pair->inner.z;
+    /* Without short cuts, which would be branches. */
+    bool is_inside = (pair->inner_radius <= seeder->radius - MIN_SEED_STEP) &
+                     (pair->inner_radius >= MIN_SEED_STEP);
+    bool has_slope = (rise >= slopes.low * pair->gap) & (rise <= slopes.high * pair->gap);
+    return is_inside & has_slope & (pair->least_curvature <= seeder->max_curvature) &
+           (fabsf(pair->z0) <= seeder->z0_reach);
 }
 
 /* Tracks are spread evenly in q/pT, and about the beam spot in z0. The levers turn that into a
  * density at the inner hit, which stands against the density of free hits there. */
-GPURTC_FUNCTION float quality_of_pair(const struct seeder *seeder, const struct pair *pair)
+GPURTC_FUNCTION float chance_of_pair(const struct seeder *seeder, const struct pair *pair)
 {
     uint32_t layer_index = pair->inner.tag >> TAG_SHIFT;
     layer_pointer layer = &seeder->setup->layers[layer_index];
@@ -66,8 +84,7 @@ GPURTC_FUNCTION float quality_of_pair(const struct seeder *seeder, const struct 
     float rate = layer->is_disc ? fabsf(pair->helix.slope) + MIN_DEPTH_RATE : 1.0f;
     float density = density_at(&seeder->indices[layer_index], layer,
                                along_of(layer, pair->inner_radius, pair->inner.z));
-    return -gpurtc_log(offset_range * z_range * density / rate) -
-           0.5f * gpurtc_square(Z0_SIGMAS * pair->z0 / seeder->z0_reach);
+    return offset_range * z_range * density / rate;
 }
 
 GPURTC_FUNCTION void complete_pair(const struct seeder *seeder, struct pair *pair)
@@ -82,7 +99,8 @@ GPURTC_FUNCTION void complete_pair(const struct seeder *seeder, struct pair *pai
     pair->scattering =
         gpurtc_scattering_variance(&pair->helix, seeder->setup->particle_mass, thickness);
     pair->errors = errors_on(layer, heading, pair->helix.slope, seeding_resolution(seeder, layer));
-    pair->quality = quality_of_pair(seeder, pair);
+    pair->chance = chance_of_pair(seeder, pair);
+    pair->vertex_score = -0.5f * gpurtc_square(Z0_SIGMAS * pair->z0 / seeder->z0_reach);
 }
 
 /* Where the line from z0 on the beam to the middle hit crosses an inner layer, at some depth. */
@@ -94,6 +112,20 @@ GPURTC_FUNCTION float crossing_along(const struct seeder *seeder, layer_pointer 
         return z0 + rise * (layer->position + depth) / seeder->radius;
     float way = rise * seeder->middle.z > 0.0f ? (layer->position + depth - z0) / rise : 0.0f;
     return seeder->radius * gpurtc_clamp(way, 0.0f, 1.0f);
+}
+
+/* The widest pairs are the least likely to make seeds. So where a stretch of an inner layer is
+ * crowded, a search from off the beam line reaches less far in phi. */
+GPURTC_FUNCTION float affordable_reach(const struct seeder *seeder, layer_pointer layer, float low,
+                                       float high)
+{
+    low = fmaxf(low, layer->along_min);
+    high = fminf(high, layer->along_max);
+    float along = 0.5f * (low + high);
+    float area_per_radian =
+        (layer->is_disc ? along : layer->position) * fmaxf(high - low, MIN_SEED_STEP);
+    float density = density_at(&seeder->indices[layer - seeder->setup->layers], layer, along);
+    return fmaxf(0.5f * AFFORDABLE_PAIRS / (density * area_per_radian), CROWDED_REACH);
 }
 
 /* The cells of an inner layer that may hold a partner of the middle hit. */
@@ -122,45 +154,42 @@ GPURTC_FUNCTION struct window inner_window(const struct seeder *seeder, layer_po
         (arc_over(seeder->radius, seeder->max_curvature) - arc_over(radius, seeder->max_curvature));
     float lever = fabsf(1.0f / radius - 1.0f / seeder->radius);
     float shift = seeder->pass->max_d0 * lever;
-    return window_of(layer, gpurtc_atan2(seeder->middle.y, seeder->middle.x),
-                     radius_of(turn, shift) + beam_offset * lever, low - slack, high + slack);
+    float reach = radius_of(turn, shift) + beam_offset * lever;
+    if (!is_constrained(seeder->pass))
+        reach = fminf(reach, affordable_reach(seeder, layer, low - slack, high + slack));
+    return window_of(layer, gpurtc_atan2(seeder->middle.y, seeder->middle.x), reach, low - slack,
+                     high + slack);
 }
 
-/* One thread's way through its share of the inner hits: every `slices`-th of them, counted through
- * all the columns of all the layers. */
-struct pair_cursor {
-    uint64_t layers, further_layers; /* still to come; those beyond a gap come last */
-    bool is_beyond_gap;
-    uint32_t layer;
-    struct window window; /* the columns still to come */
-    struct span span;
-};
-
-/* False at the end, and on every call after that. */
-GPURTC_FUNCTION bool next_inner_hit(const struct seeder *seeder, struct pair_cursor *cursor,
-                                    uint32_t *place)
+/* Of the helices from the middle hit that may meet a layer. Their arcs are no shorter than the
+ * difference in radius, and they turn too little to be much longer than the sum. */
+GPURTC_FUNCTION struct slopes slopes_to_layer(const struct seeder *seeder, layer_pointer layer)
 {
-    while (cursor->span.begin >= cursor->span.end) {
-        if (cursor->window.first_column > cursor->window.last_column) {
-            if (cursor->layers == 0) {
-                cursor->layers = cursor->further_layers;
-                cursor->further_layers = 0;
-                cursor->is_beyond_gap = true;
-            }
-            if (cursor->layers == 0)
-                return false;
-            cursor->layer = list_first(cursor->layers);
-            cursor->layers = list_rest(cursor->layers);
-            cursor->window = inner_window(seeder, &seeder->setup->layers[cursor->layer]);
-        }
-        uint32_t to_skip = cursor->span.begin - cursor->span.end;
-        cursor->span = free_hits_in(&seeder->indices[cursor->layer], &cursor->window,
-                                    cursor->window.first_column++);
-        cursor->span.begin += to_skip;
+    float z = seeder->middle.z;
+    float radius = radius_of(seeder->middle.x, seeder->middle.y);
+    bool is_disc = layer->is_disc;
+    float nearest = is_disc ? layer->along_min - EDGE_REACH : layer->position;
+    float farthest = is_disc ? layer->along_max + EDGE_REACH : layer->position;
+    float per_shortest = 1.0f / fmaxf(nearest - radius, 1e-3f);
+    float per_longest = MIN_CHORD_SHARE / (farthest + radius);
+    float least_rise = (is_disc ? layer->position : layer->along_min - EDGE_REACH) - z;
+    float most_rise = (is_disc ? layer->position : layer->along_max + EDGE_REACH) - z;
+    struct slopes slopes = {fminf(least_rise * per_shortest, least_rise * per_longest),
+                            fmaxf(most_rise * per_shortest, most_rise * per_longest)};
+    return slopes;
+}
+
+GPURTC_FUNCTION struct slopes slopes_to_layers(const struct seeder *seeder,
+                                               struct layer_lists layers)
+{
+    struct slopes all = {GPURTC_NO_ARC, -GPURTC_NO_ARC};
+    GPURTC_NO_UNROLL
+    while (lists_have_more(&layers)) {
+        struct slopes own = slopes_to_layer(seeder, &seeder->setup->layers[lists_take(&layers)]);
+        all.low = fminf(all.low, own.low);
+        all.high = fmaxf(all.high, own.high);
     }
-    *place = cursor->span.begin;
-    cursor->span.begin += seeder->slices;
-    return true;
+    return all;
 }
 
 #endif

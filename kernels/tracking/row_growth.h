@@ -150,7 +150,6 @@ GPURTC_FUNCTION bool grow_in_rows(const struct scene *scene, pass_pointer pass,
         if (end.progress.layers < SEED_HITS)
             return false;
         grown->q_over_pt = end.helix.q_over_pt;
-        grown->q_over_pt_variance = end.sigmas[GPURTC_Q_OVER_PT];
         GPURTC_UNROLL
         for (int i = 0; i < GPURTC_PARAMETERS; i++)
             end.sigmas[i] = fminf(RESTART_WIDENING * sqrtf(fabsf(end.sigmas[i])), start.sigmas[i]);

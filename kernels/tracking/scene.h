@@ -26,7 +26,7 @@ struct progress {
 /* A candidate, but for its hits. */
 struct grown {
     struct progress progress;
-    float q_over_pt, q_over_pt_variance; /* at the outer end */
+    float q_over_pt; /* at the outer end */
 };
 
 /* The log of Student's density in two dimensions over that of chance, which is `chance` hits in

@@ -60,16 +60,26 @@ GPURTC_KERNEL void award_hits(INPUT(struct tracking_event) event, INPUT(uint64_t
         uint32_t hit_count = candidate->hit_count;
         if (hit_count == 0 || is_outbid(candidate, hit_count, bids))
             continue;
-        for (uint32_t k = 0; k < hit_count; k++)
-            owners[candidate->hits[k] & HIT_MASK] = 1;
         uint32_t slot = gpurtc_atomic_add(&tally->counts.winners, 1u);
-        if (slot < event->track_capacity) {
+        bool has_room = slot < event->track_capacity;
+        uint32_t lead = NO_HIT;
+        for (uint32_t first = 0; first < batched_length(hit_count); first += BATCH) {
+            uint32_t hits[BATCH];
+            read_batch(candidate, first, hit_count, hits);
+            GPURTC_UNROLL
+            for (uint32_t k = 0; k < BATCH; k++) {
+                lead = lesser(lead, hits[k] & HIT_MASK);
+                if (first + k < hit_count)
+                    owners[hits[k] & HIT_MASK] = 1;
+                if (first + k < hit_count && has_room)
+                    winners[slot].hits[first + k] = hits[k] & HIT_MASK;
+            }
+        }
+        if (has_room) {
+            winners[slot].lead = lead;
             winners[slot].q_over_pt = candidate->q_over_pt;
-            winners[slot].q_over_pt_variance = candidate->q_over_pt_variance;
             winners[slot].hit_count = hit_count;
             winners[slot].pass = pass;
-            for (uint32_t k = 0; k < hit_count; k++)
-                winners[slot].hits[k] = candidate->hits[k] & HIT_MASK;
         }
         candidate->hit_count = 0;
     }

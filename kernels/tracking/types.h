@@ -33,6 +33,8 @@
 #define SECTOR_CELLS (GRID_CELLS / GRID_SECTORS)
 /* Routes and densities are kept for this many stretches along each layer. */
 #define STRETCHES 32
+/* Seeds are sorted into this many bins, by their middle hit's place. */
+#define SEED_BINS 2048
 /* The ends of pieces are binned this many ways in each of two angles. */
 #define END_BINS 32
 
@@ -49,15 +51,20 @@
 #define BASE_SEEDS 200000u       /* a small event may have this many... */
 #define MAX_SEEDS_PER_HIT 64u    /* ...and this many more for each hit */
 
-struct tracking_layer {
+/* Aligned, so that four members are one load. */
+struct __attribute__((aligned(16))) tracking_layer {
+    float position, along_min, along_max, half_thickness;
     uint8_t is_disc; /* a plane is one too */
     uint8_t is_plane, is_row;
     uint8_t index; /* in the caller's detector */
-    float position, along_min, along_max, half_thickness;
+    float rows_per_mm;
     float resolution_rphi, resolution_along;
     float material;
     float hole_score; /* log of the chance that a crossing leaves no hit */
-    float rows_per_mm;
+    /* How many places away the next layer is that reaches further than this one: [down or up the
+     * table][at along_min or along_max]. Else it is the way out of the cylinders or discs. */
+    uint8_t to_wider[2][2];
+    uint32_t unused;
 };
 
 struct tracking_field_point {
@@ -121,6 +128,7 @@ struct tracking_event {
     float field_scale;
     uint32_t hit_stride; /* from one array of the input to the next */
     uint32_t seed_capacity, candidate_capacity, track_capacity;
+    uint32_t most_spacing; /* see spaced_turns() */
 };
 
 /* Zero at the start of an event, and read back at its end. Counts run past a full buffer. */
@@ -129,7 +137,8 @@ struct tracking_counts {
     uint32_t too_dense; /* 1 + the layer, or 0 */
     uint32_t overflow;  /* a buffer was full, so the later passes were left out */
     uint32_t placed_hits;
-    uint32_t winners, tracks; /* before and after pieces are joined */
+    uint32_t joining_hits, fitting_hits; /* gathered for each */
+    uint32_t winners, tracks;            /* before and after pieces are joined */
     uint32_t middles[MAX_PASSES], seeds[MAX_PASSES], candidates[MAX_PASSES];
 };
 
@@ -146,12 +155,25 @@ struct __attribute__((aligned(16))) tracking_density {
     float parts[GRID_SECTORS];
 };
 
+/* Four neighbouring cells' numbers, which are one load or store. */
+struct __attribute__((aligned(16))) tracking_cells {
+    uint32_t values[4];
+};
+
+/* What a layer's routes were mapped for. All zeros means that they are not. */
+struct tracking_routes_key {
+    uint32_t beam_z, beam_sigma_z, is_mapped; /* floats' bits */
+    uint8_t may_cross[MAX_LAYERS];
+};
+
+/* The routes last from one event to the next. */
 struct tracking_layer_index {
     uint32_t first_hit, hit_count;
-    uint32_t cell_start[GRID_CELLS + 1];                 /* among the layer's hits */
+    struct tracking_cells cell_starts[GRID_CELLS / 4 + 1]; /* among the layer's hits */
     uint32_t free_cell_start[GRID_CELLS + GRID_SECTORS]; /* among all; each sector has an end too */
     struct tracking_density densities[STRETCHES];
     struct tracking_route routes[STRETCHES];
+    struct tracking_routes_key routes_key;
 };
 
 /* One layer's errors in one direction, as floats' bits, of the hits that exceed its resolution. */
@@ -166,8 +188,10 @@ struct tracking_errors {
 struct tracking_tally {
     struct tracking_counts counts;
     struct tracking_errors errors_rphi[MAX_LAYERS], errors_along[MAX_LAYERS];
-    uint32_t last_end[END_BINS][END_BINS];      /* 1 + the end that was filed last in each bin */
-    uint32_t cell_hits[MAX_LAYERS][GRID_CELLS]; /* allocated for the detector's layers only */
+    uint32_t bin_seeds[SEED_BINS];         /* of the pass in hand */
+    uint32_t last_end[END_BINS][END_BINS]; /* 1 + the end that was filed last in each bin */
+    struct tracking_cells cell_hits[MAX_LAYERS]
+                                   [GRID_CELLS / 4]; /* allocated for the detector's layers only */
 };
 
 struct __attribute__((aligned(16))) tracking_hit {
@@ -176,16 +200,18 @@ struct __attribute__((aligned(16))) tracking_hit {
 };
 
 /* Positions among the free hits, from the beam outwards. */
-struct tracking_seed {
+struct __attribute__((aligned(16))) tracking_seed {
     uint32_t hits[3];
+    uint32_t rank; /* in its bin */
 };
 
 /* A candidate, or a winner: one that got its hits. The host allocates CANDIDATE_HITS of them. */
 struct tracking_candidate {
     uint64_t bid;
     float quality;
-    float q_over_pt, q_over_pt_variance; /* at the outer end */
-    uint32_t hit_count;                  /* 0 once it has won or lost */
+    uint32_t lead;      /* a winner's lowest hit index, by which tracks are ordered */
+    float q_over_pt;    /* at the outer end */
+    uint32_t hit_count; /* 0 once it has won or lost */
     uint32_t lost_hits, pass;
     uint32_t hits[CANDIDATE_HITS]; /* in no order; a candidate's carry their worth */
 };
@@ -195,6 +221,7 @@ struct tracking_candidate {
 struct tracking_end {
     float helix[7], covariance[15]; /* as in gpurtc_kalman; the lower triangle */
     uint32_t hit;
+    uint32_t first_gathered;             /* at an inner end: where the winner's hits lie in order */
     uint32_t earlier_in_bin, best_match; /* 1 + an end, or 0 */
     /* At the end where a track begins, the number of its hits; at other ends, 0. */
     uint32_t track_hits;
@@ -214,6 +241,14 @@ struct tracking_line {
     float values[4], covariance[10];
 };
 
+/* A winner's results, before the tracks are numbered. The track's hits are the gathered ones, and
+ * it has none if the winner only continues another's. */
+struct tracking_fit {
+    struct tracking_track track;
+    struct tracking_line line;
+    uint32_t status;
+};
+
 /* The values of gpurtc_fit_status. */
 enum {
     FIT_GOOD,
@@ -223,10 +258,11 @@ enum {
 };
 
 /* Tracks are numbered in the order of their lowest hit index. This covers 32 such indices. */
-struct tracking_leads {
+struct __attribute__((aligned(16))) tracking_leads {
     uint32_t mask;
     uint32_t hits;   /* on the tracks led from here; after numbering, on all earlier tracks */
     uint32_t tracks; /* earlier tracks */
+    uint32_t unused;
 };
 
 #endif

@@ -100,7 +100,7 @@ GPURTC_FUNCTION bool is_in_new_module(const struct visit *visit, float depth)
     bool is_new = true;
     GPURTC_UNROLL
     for (uint32_t i = 0; i < MAX_HITS_IN_LAYER - 1u; i++)
-        is_new = is_new && fabsf(depth - visit->depths[i]) > MIN_OVERLAP_DEPTH;
+        is_new &= fabsf(depth - visit->depths[i]) > MIN_OVERLAP_DEPTH;
     return is_new;
 }
 
@@ -188,38 +188,89 @@ GPURTC_FUNCTION float gate_of(const struct walker *walker, const struct visit *v
     return fminf(GATE_CHI2 * scale, MAX_CHANCE_HITS / hits_per_chi2);
 }
 
+/* A GPU's thread loads this many hits at once, since it waits long for each. */
+#define SEARCH_BATCH (GPURTC_WAVEFRONT_SIZE > 1 ? 4u : 1u)
+
+struct search {
+    gpurtc_errors weights; /* the inverse of the errors */
+    float curvature, gate;
+    uint32_t best_place, best_tag;
+    float least_chi2;
+    uint32_t within_gate;
+};
+
+GPURTC_FUNCTION float chi2_in_search(const struct search *search, const gpurtc_helix *helix,
+                                     struct tracking_hit hit)
+{
+    float arc;
+    gpurtc_residual miss = residual_nearby(helix, search->curvature, hit, &arc);
+    return miss.offset *
+               (search->weights.offset * miss.offset + 2.0f * search->weights.mixed * miss.z) +
+           search->weights.z * miss.z * miss.z;
+}
+
+GPURTC_FUNCTION void search_batch(const struct scene *scene, const gpurtc_helix *helix,
+                                  const struct visit *visit, struct span span,
+                                  struct search *search)
+{
+    struct tracking_hit hits[SEARCH_BATCH];
+    float chi2[SEARCH_BATCH];
+    GPURTC_UNROLL
+    for (uint32_t k = 0; k < SEARCH_BATCH; k++) {
+        hits[k] = scene->hits[lesser(span.begin + k, span.end - 1u)];
+        chi2[k] = chi2_in_search(search, helix, hits[k]);
+        chi2[k] = span.begin + k < span.end ? chi2[k] : search->gate;
+    }
+    if (visit->taken > 0) {
+        layer_pointer layer = &scene->setup->layers[visit->layer];
+        GPURTC_UNROLL
+        for (uint32_t k = 0; k < SEARCH_BATCH; k++)
+            chi2[k] = is_in_new_module(visit, depth_of(layer, hits[k])) ? chi2[k] : search->gate;
+    }
+    GPURTC_UNROLL
+    for (uint32_t k = 0; k < SEARCH_BATCH; k++) {
+        /* Without short cuts, which would be branches. */
+        bool wins_tie = (chi2[k] == search->least_chi2) & (hits[k].tag < search->best_tag);
+        search->within_gate += chi2[k] < search->gate ? 1u : 0u;
+        if ((chi2[k] < search->least_chi2) | wins_tie) {
+            search->least_chi2 = chi2[k];
+            search->best_place = span.begin + k;
+            search->best_tag = hits[k].tag;
+        }
+    }
+}
+
 /* The free hit that fits best among the modules that have not yet given one. */
 GPURTC_FUNCTION struct tracking_hit best_hit(const struct scene *scene, const struct walker *walker,
                                              struct visit *visit)
 {
     const gpurtc_helix *helix = &walker->state.helix;
-    layer_pointer layer = &scene->setup->layers[visit->layer];
-    float curvature = gpurtc_curvature(helix, walker->bz);
     gpurtc_errors errors = window_errors(scene, walker, visit);
     float gate = gate_of(walker, visit, errors);
-    struct window window = window_around(layer, helix, visit->heading, sqrtf(gate * errors.offset),
-                                         sqrtf(gate * errors.z));
-    struct tracking_hit best = {0.0f, 0.0f, 0.0f, NO_HIT};
-    float least = gate;
-    uint32_t within_gate = 0;
+    struct window window = window_around(&scene->setup->layers[visit->layer], helix, visit->heading,
+                                         sqrtf(gate * errors.offset), sqrtf(gate * errors.z));
+    float inverse = 1.0f / gpurtc_determinant(errors);
+    struct search search = {{errors.z * inverse, -errors.mixed * inverse, errors.offset * inverse},
+                            gpurtc_curvature(helix, walker->bz),
+                            gate,
+                            0,
+                            0,
+                            gate,
+                            0};
+    GPURTC_GLOBAL const struct tracking_layer_index *index = &scene->indices[visit->layer];
+    struct span next = free_hits_in(index, &window, window.first_column);
+    GPURTC_NO_UNROLL
     for (uint32_t column = window.first_column; column <= window.last_column; column++) {
-        struct span span = free_hits_in(&scene->indices[visit->layer], &window, column);
+        struct span span = next;
+        if (column < window.last_column)
+            next = free_hits_in(index, &window, column + 1u);
         GPURTC_NO_UNROLL
-        for (uint32_t place = span.begin; place < span.end; place++) {
-            struct tracking_hit hit = scene->hits[place];
-            float arc;
-            float chi2 = gpurtc_chi2(residual_nearby(helix, curvature, hit, &arc), errors);
-            if (!(chi2 < gate) || !is_in_new_module(visit, depth_of(layer, hit)))
-                continue;
-            within_gate++;
-            if (chi2 < least || (chi2 == least && hit.tag < best.tag)) {
-                least = chi2;
-                best = hit;
-            }
-        }
+        for (; span.begin < span.end; span.begin += SEARCH_BATCH)
+            search_batch(scene, helix, visit, span, &search);
     }
-    visit->may_hold_more = within_gate > 1u;
-    return best;
+    visit->may_hold_more = search.within_gate > 1u;
+    struct tracking_hit none = {0.0f, 0.0f, 0.0f, NO_HIT};
+    return search.within_gate > 0 ? scene->hits[search.best_place] : none;
 }
 
 /* Student's density in two dimensions, with the errors scaled by `scale`, over the free hits'. */

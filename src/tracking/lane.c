@@ -39,6 +39,7 @@ void gpurtc_lane_destroy(gpurtc_lane *lane)
         return;
     if (lane->stream)
         gpurtc_stream_wait(lane->stream, NULL);
+    lane->tracker->events_in_flight -= lane->is_submitted;
     gpurtc_event_destroy(lane->loaded);
     gpurtc_graph_destroy(lane->graph);
     memory_release(&lane->memory, lane->tracker->device);
@@ -62,6 +63,17 @@ static uint32_t grown(uint32_t capacity, uint32_t needed)
     return needed > capacity ? needed + needed / 8 : capacity;
 }
 
+static gpurtc_status clear(gpurtc_lane *lane, enum array array, gpurtc_error **error)
+{
+    gpurtc_buffer *buffer = lane->memory.device[array];
+    return gpurtc_buffer_fill(buffer, 0, 0, gpurtc_buffer_size(buffer), lane->stream, error);
+}
+
+gpurtc_status lane_clear_tally(gpurtc_lane *lane, gpurtc_error **error)
+{
+    return clear(lane, TALLY, error);
+}
+
 static gpurtc_status reserve(gpurtc_lane *lane, struct capacity capacity, gpurtc_error **error)
 {
     gpurtc_graph_destroy(lane->graph);
@@ -71,9 +83,9 @@ static gpurtc_status reserve(gpurtc_lane *lane, struct capacity capacity, gpurtc
         return status;
     /* Results are read back whole, and their unused ends should hold nothing stale. */
     for (enum array array = TRACKS; !status && array < ARRAY_COUNT; array++)
-        status =
-            gpurtc_buffer_fill(lane->memory.device[array], 0, 0,
-                               gpurtc_buffer_size(lane->memory.device[array]), lane->stream, error);
+        status = clear(lane, array, error);
+    if (!status)
+        status = clear(lane, INDICES, error);
     if (!status)
         status = gpurtc_buffer_write(lane->memory.device[SETUP], 0, &lane->tracker->setup,
                                      sizeof lane->tracker->setup, lane->stream, error);
@@ -124,7 +136,22 @@ static gpurtc_status copy_array(gpurtc_lane *lane, uint32_t array, const void *f
                                lane->event.hit_count * sizeof(float), lane->stream, error);
 }
 
-static gpurtc_status load(gpurtc_lane *lane, const gpurtc_hits *hits, gpurtc_error **error)
+static gpurtc_status send_event(gpurtc_lane *lane, gpurtc_error **error)
+{
+    struct capacity capacity = lane->memory.capacity;
+    lane->event.hit_stride = capacity.hits;
+    lane->event.seed_capacity = capacity.seeds;
+    lane->event.candidate_capacity = capacity.candidates;
+    lane->event.track_capacity = capacity.tracks;
+    memcpy(lane->memory.host[EVENT], &lane->event, sizeof lane->event);
+    return gpurtc_buffer_write(lane->memory.device[EVENT], 0, lane->memory.host[EVENT],
+                               sizeof lane->event, lane->stream, error);
+}
+
+/* An event that is alone on the device has its tally cleared while the hits are copied. On a busy
+ * device that would hold up the copy, and with it the caller. */
+static gpurtc_status load(gpurtc_lane *lane, const gpurtc_hits *hits, bool is_alone,
+                          gpurtc_error **error)
 {
     gpurtc_status status = tracking_check_hits(hits, error);
     if (!status)
@@ -145,54 +172,44 @@ static gpurtc_status load(gpurtc_lane *lane, const gpurtc_hits *hits, gpurtc_err
         .beam_sigma_xy = beam->sigma_xy,
         .beam_sigma_z = beam->sigma_z,
         .field_scale = hits->field_scale != 0 ? hits->field_scale : 1,
+        .most_spacing = is_alone ? MOST_SPACING : 1,
     };
+    status = send_event(lane, error);
+    if (!status && is_alone)
+        status = lane_clear_tally(lane, error);
     const void *arrays[INPUT_ARRAYS] = {hits->x,          hits->y,           hits->z, hits->layer,
                                         hits->error_rphi, hits->error_along, angles};
     for (uint32_t i = 0; !status && hits->count > 0 && i < INPUT_ARRAYS; i++)
         if (arrays[i])
             status = copy_array(lane, i, arrays[i], hits->on_device, error);
-    return status;
+    if (!status)
+        status = gpurtc_event_record(lane->loaded, lane->stream, error);
+    return status || is_alone ? status : lane_clear_tally(lane, error);
 }
 
-/* The graph copies the event from pinned memory when it runs, so one graph serves every event. */
-static void publish_event(gpurtc_lane *lane)
-{
-    struct capacity capacity = lane->memory.capacity;
-    lane->event.hit_stride = capacity.hits;
-    lane->event.seed_capacity = capacity.seeds;
-    lane->event.candidate_capacity = capacity.candidates;
-    lane->event.track_capacity = capacity.tracks;
-    memcpy(lane->memory.host[EVENT], &lane->event, sizeof lane->event);
-}
-
-gpurtc_status lane_queue(gpurtc_lane *lane, step_function *take, gpurtc_error **error)
+static gpurtc_status read_results(gpurtc_lane *lane, gpurtc_error **error)
 {
     gpurtc_buffer **device = lane->memory.device;
     void **host = lane->memory.host;
-    publish_event(lane);
-    gpurtc_status status =
-        gpurtc_buffer_write(device[EVENT], 0, host[EVENT], sizeof lane->event, lane->stream, error);
-    if (!status)
-        status = gpurtc_buffer_fill(device[TALLY], 0, 0, gpurtc_buffer_size(device[TALLY]),
-                                    lane->stream, error);
-    if (!status)
-        status = stages_walk(lane, take, error);
-    if (!status)
-        status = gpurtc_buffer_read(device[TALLY], 0, host[TALLY], sizeof(struct tracking_counts),
-                                    lane->stream, error);
-    for (enum array array = TRACKS; !status && array < ARRAY_COUNT; array++)
-        if (host[array])
-            status = gpurtc_buffer_read(device[array], 0, host[array],
-                                        gpurtc_buffer_size(device[array]), lane->stream, error);
+    gpurtc_status status = gpurtc_buffer_read(device[TALLY], 0, host[TALLY],
+                                              sizeof(struct tracking_counts), lane->stream, error);
+    for (enum array array = TRACKS; !status && array < ARRAY_COUNT; array++) {
+        bool is_per_hit = array == TRACK_HITS || array == TRACK_OF_HIT;
+        size_t size = is_per_hit ? lane->event.hit_count * sizeof(uint32_t)
+                                 : gpurtc_buffer_size(device[array]);
+        if (host[array] && size > 0)
+            status = gpurtc_buffer_read(device[array], 0, host[array], size, lane->stream, error);
+    }
     return status;
 }
 
+/* The kernels read the event from memory, so one graph serves them all. */
 static gpurtc_status record(gpurtc_lane *lane, gpurtc_error **error)
 {
     gpurtc_status status = gpurtc_graph_begin(lane->stream, error);
     if (status)
         return status;
-    status = lane_queue(lane, stages_launch, error);
+    status = stages_walk(lane, stages_launch, error);
     gpurtc_graph *graph = NULL;
     gpurtc_status ended = gpurtc_graph_end(lane->stream, &graph, status ? NULL : error);
     if (status)
@@ -204,28 +221,29 @@ static gpurtc_status record(gpurtc_lane *lane, gpurtc_error **error)
 
 static gpurtc_status replay(gpurtc_lane *lane, gpurtc_error **error)
 {
-    publish_event(lane);
     gpurtc_status status = lane->graph ? GPURTC_OK : record(lane, error);
-    return status ? status : gpurtc_graph_launch(lane->graph, lane->stream, error);
+    if (!status)
+        status = gpurtc_graph_launch(lane->graph, lane->stream, error);
+    return status ? status : read_results(lane, error);
 }
 
 gpurtc_status gpurtc_lane_submit(gpurtc_lane *lane, const gpurtc_hits *hits, gpurtc_error **error)
 {
     if (!lane)
         return tracking_refuse_null(__func__, error);
-    gpurtc_status status = load(lane, hits, error);
-    if (!status)
-        status = gpurtc_event_record(lane->loaded, lane->stream, error);
+    gpurtc_status status = load(lane, hits, lane->tracker->events_in_flight == 0, error);
     if (!status)
         status = replay(lane, error);
     /* The caller's arrays are theirs again on return, also after a failure. */
     if (!status)
         status = gpurtc_event_wait(lane->loaded, error);
-    if (!status)
-        lane->is_submitted = true;
-    else if (!lane->is_submitted)
+    if (status && !lane->is_submitted)
         gpurtc_stream_wait(lane->stream, NULL);
-    return status;
+    if (status)
+        return status;
+    lane->is_submitted = true;
+    lane->tracker->events_in_flight++;
+    return GPURTC_OK;
 }
 
 /* What the last run would have needed. */
@@ -255,6 +273,10 @@ static gpurtc_status run_until_it_fits(gpurtc_lane *lane, gpurtc_error **error)
             return GPURTC_OK;
         status = reserve(lane, needed, error);
         if (!status)
+            status = send_event(lane, error);
+        if (!status)
+            status = lane_clear_tally(lane, error);
+        if (!status)
             status = replay(lane, error);
         if (status)
             return status;
@@ -271,6 +293,7 @@ gpurtc_status gpurtc_lane_collect(gpurtc_lane *lane, const gpurtc_tracks **track
                                 "the lane has no event in flight");
     lane->is_submitted = false;
     gpurtc_status status = run_until_it_fits(lane, error);
+    lane->tracker->events_in_flight--;
     if (status)
         return status;
     const struct tracking_counts *counts = lane->memory.host[TALLY];

@@ -16,7 +16,7 @@ struct gpurtc_lane {
     struct observation *observation; /* during gpurtc_lane_observe() */
 };
 
-/* Queues a whole run over the loaded hits, with `take` called for each launch. */
-gpurtc_status lane_queue(gpurtc_lane *lane, step_function *take, gpurtc_error **error);
+/* Queues the clearing that the kernels need before each run. */
+gpurtc_status lane_clear_tally(gpurtc_lane *lane, gpurtc_error **error);
 
 #endif

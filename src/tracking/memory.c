@@ -3,6 +3,9 @@
 #include "field.h"
 #include "tracker.h"
 
+_Static_assert(offsetof(struct tracking_candidate, hits) % 8 == 0,
+               "a candidate has no padding at its end");
+
 struct need {
     size_t device_bytes, host_bytes;
 };
@@ -50,6 +53,8 @@ static struct need need_of(const gpurtc_tracker *tracker, enum array array,
         return on_device(hits * sizeof(uint64_t));
     case SEEDS:
         return on_device(capacity.seeds * sizeof(struct tracking_seed));
+    case ORDER:
+        return on_device(capacity.seeds * sizeof(uint32_t));
     case CANDIDATES:
         return on_device(capacity.candidates * memory_candidate_size(tracker));
     case WINNERS:
@@ -57,6 +62,8 @@ static struct need need_of(const gpurtc_tracker *tracker, enum array array,
     case ENDS:
         return on_device((tracker->plan.row_pass_count > 0 ? 2 * tracks : 1) *
                          sizeof(struct tracking_end));
+    case FITS:
+        return on_device(tracks * sizeof(struct tracking_fit));
     case LEADS:
         return on_device((hits / 32 + 1) * sizeof(struct tracking_leads));
     case TRACKS:

@@ -21,9 +21,11 @@ enum array {
     OWNERS,
     BIDS,
     SEEDS,
+    ORDER,
     CANDIDATES,
     WINNERS,
     ENDS,
+    FITS,
     LEADS,
     TRACKS, /* from here on, the results */
     TRACK_HITS,

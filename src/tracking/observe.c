@@ -98,7 +98,9 @@ static gpurtc_status run_observed(gpurtc_lane *lane, const gpurtc_tracking_obser
         status = gpurtc_event_create(lane->tracker->device, &observation.end, error);
     lane->observation = &observation;
     if (!status)
-        status = lane_queue(lane, take_observed, error);
+        status = lane_clear_tally(lane, error);
+    if (!status)
+        status = stages_walk(lane, take_observed, error);
     lane->observation = NULL;
     gpurtc_event_destroy(observation.end);
     gpurtc_event_destroy(observation.start);

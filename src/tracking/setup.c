@@ -89,6 +89,31 @@ static int compare_layers(const void *left, const void *right)
     return a->index > b->index ? 1 : -1;
 }
 
+static uint8_t steps_to_wider(const struct tracking_setup *setup, int from, int step, bool at_max)
+{
+    const struct tracking_layer *own = &setup->layers[from];
+    int steps = 1;
+    for (int i = from + step; i >= 0 && i < (int)setup->layer_count && steps < UINT8_MAX;
+         i += step) {
+        const struct tracking_layer *other = &setup->layers[i];
+        bool is_wider =
+            at_max ? other->along_max > own->along_max : other->along_min < own->along_min;
+        if (is_wider || other->is_disc != own->is_disc)
+            break;
+        steps++;
+    }
+    return (uint8_t)steps;
+}
+
+static void link_wider_layers(struct tracking_setup *setup)
+{
+    for (int i = 0; i < (int)setup->layer_count; i++)
+        for (int up = 0; up < 2; up++)
+            for (int at_max = 0; at_max < 2; at_max++)
+                setup->layers[i].to_wider[up][at_max] =
+                    steps_to_wider(setup, i, up ? 1 : -1, at_max);
+}
+
 /* Returns how many are rows. */
 static size_t set_layers(const gpurtc_detector *detector, bool is_for_lines,
                          struct tracking_setup *setup)
@@ -108,6 +133,7 @@ static size_t set_layers(const gpurtc_detector *detector, bool is_for_lines,
         setup->outer_radius =
             fmaxf(setup->outer_radius, layer->is_disc ? layer->along_max : layer->position);
     }
+    link_wider_layers(setup);
     return rows;
 }
 

@@ -3,7 +3,8 @@
 #include "lane.h"
 
 #define ROUNDS 3
-#define GPU_SLICES 16
+#define LONE_SLICES 16
+#define WRITING_SLICES 8
 #define JOIN_ROUNDS 4
 #define MAX_ARGUMENTS 16
 
@@ -22,7 +23,7 @@ enum width {
     BLOCK_PER_LAYER,
     BLOCK_PER_SECTOR,
     PER_HIT,
-    SLICES_PER_MIDDLE,
+    PER_MIDDLE,
     PER_CANDIDATE,
     PER_TRACK,
     PER_END
@@ -46,11 +47,12 @@ static const struct {
                               {SETUP, SORTED_HITS, OWNERS, INDICES, RANKS, TALLY, FREE_HITS,
                                MIDDLES, PASS}},
     [STAGE_FIND_SEEDS] = {"find_seeds",
-                          SLICES_PER_MIDDLE,
+                          PER_MIDDLE,
                           {SETUP, EVENT, INDICES, FREE_HITS, MIDDLES, TALLY, SEEDS, PASS, SLICES}},
+    [STAGE_ORDER_SEEDS] = {"order_seeds", PER_CANDIDATE, {EVENT, TALLY, SEEDS, ORDER}},
     [STAGE_FOLLOW_SEEDS] = {"follow_seeds",
                             PER_HIT,
-                            {SETUP, EVENT, INPUT, FIELD, INDICES, FREE_HITS, SEEDS, TALLY,
+                            {SETUP, EVENT, INPUT, FIELD, INDICES, FREE_HITS, SEEDS, ORDER, TALLY,
                              CANDIDATES, BIDS, PASS}},
     [STAGE_AWARD_HITS] = {"award_hits",
                           PER_CANDIDATE,
@@ -62,11 +64,15 @@ static const struct {
     [STAGE_NUMBER_TRACKS] = {"number_tracks", ONE_BLOCK, {EVENT, LEADS, TALLY}},
     [STAGE_FIT_TRACKS] = {"fit_tracks",
                           PER_TRACK,
-                          {SETUP, EVENT, INPUT, FIELD, TALLY, WINNERS, ENDS, RANKS, LEADS, PLACES,
-                           TRACKS, TRACK_HITS, TRACK_OF_HIT, FLAGS, LINES}},
+                          {SETUP, EVENT, INPUT, FIELD, TALLY, WINNERS, ENDS, FREE_HITS, PLACES,
+                           FITS}},
     [STAGE_JOIN_PIECES] = {"join_pieces",
                            PER_END,
-                           {SETUP, EVENT, INPUT, FIELD, TALLY, WINNERS, ENDS, ROUND}},
+                           {SETUP, EVENT, INPUT, FIELD, TALLY, WINNERS, ENDS, FREE_HITS, ROUND}},
+    [STAGE_WRITE_TRACKS] = {"write_tracks",
+                            PER_TRACK,
+                            {EVENT, TALLY, WINNERS, FITS, FREE_HITS, RANKS, LEADS, TRACKS,
+                             TRACK_HITS, TRACK_OF_HIT, FLAGS, LINES, SLICES}},
 };
 
 const char *gpurtc_tracker_kernel_name(size_t index)
@@ -79,11 +85,29 @@ static bool is_beam_pass(const gpurtc_lane *lane, uint32_t pass)
     return !lane->tracker->plan.is_for_lines && pass >= lane->tracker->plan.row_pass_count;
 }
 
-/* The threads that share one middle hit's search. A CPU gains nothing by splitting it. */
-static uint32_t slices_of(const gpurtc_lane *lane, uint32_t pass)
+/* The threads that search together around a middle hit: see kernels/tracking/team.h. */
+static uint32_t team_size(const gpurtc_lane *lane, uint32_t pass)
 {
-    bool is_gpu = gpurtc_device_get_info(lane->tracker->device)->is_gpu;
-    return is_gpu && is_beam_pass(lane, pass) ? GPU_SLICES : 1;
+    const gpurtc_device_info *info = gpurtc_device_get_info(lane->tracker->device);
+    return is_beam_pass(lane, pass) && info->backend != GPURTC_BACKEND_OPENCL ? 32 : 1;
+}
+
+/* How many threads or teams stand for one thing. A CPU gains nothing by more than one. */
+static uint32_t slices_of(const gpurtc_lane *lane, struct step step)
+{
+    if (!gpurtc_device_get_info(lane->tracker->device)->is_gpu)
+        return 1;
+    switch (step.stage) {
+    case STAGE_FIND_SEEDS:
+        return is_beam_pass(lane, step.pass) && team_size(lane, step.pass) == 1 ? LONE_SLICES : 1;
+    case STAGE_JOIN_PIECES:
+    case STAGE_FIT_TRACKS:
+        return MOST_SPACING / 2;
+    case STAGE_WRITE_TRACKS:
+        return WRITING_SLICES;
+    default:
+        return 1;
+    }
 }
 
 static gpurtc_launch launch_of(const gpurtc_lane *lane, struct step step)
@@ -103,17 +127,18 @@ static gpurtc_launch launch_of(const gpurtc_lane *lane, struct step step)
     case PER_HIT:
         launch.items[0] = capacity->hits;
         break;
-    case SLICES_PER_MIDDLE:
-        launch.items[0] = (size_t)capacity->hits / 6 * slices_of(lane, step.pass);
+    case PER_MIDDLE:
+        launch.items[0] =
+            (size_t)capacity->hits / 6 * slices_of(lane, step) * team_size(lane, step.pass);
         break;
     case PER_CANDIDATE:
         launch.items[0] = capacity->candidates;
         break;
     case PER_TRACK:
-        launch.items[0] = capacity->tracks;
+        launch.items[0] = (size_t)capacity->tracks * slices_of(lane, step);
         break;
     case PER_END:
-        launch.items[0] = 2 * (size_t)capacity->tracks;
+        launch.items[0] = 2 * (size_t)capacity->tracks * slices_of(lane, step);
         break;
     }
     return launch;
@@ -121,7 +146,7 @@ static gpurtc_launch launch_of(const gpurtc_lane *lane, struct step step)
 
 gpurtc_status stages_launch(gpurtc_lane *lane, struct step step, gpurtc_error **error)
 {
-    uint32_t numbers[] = {step.pass, step.round, slices_of(lane, step.pass)};
+    uint32_t numbers[] = {step.pass, step.round, slices_of(lane, step)};
     void *addresses[MAX_ARGUMENTS];
     gpurtc_argument arguments[MAX_ARGUMENTS];
     size_t count = 0;
@@ -186,6 +211,6 @@ gpurtc_status stages_walk(gpurtc_lane *lane, step_function *take, gpurtc_error *
         status = take(lane, (struct step){STAGE_JOIN_PIECES, 0, round}, error);
     if (status)
         return status;
-    return take_range(lane, take, (struct step){.stage = STAGE_MARK_LEADS}, STAGE_FIT_TRACKS,
+    return take_range(lane, take, (struct step){.stage = STAGE_MARK_LEADS}, STAGE_WRITE_TRACKS,
                       error);
 }

@@ -12,15 +12,20 @@ enum stage {
     STAGE_MAP_ROUTES,
     STAGE_KEEP_FREE_HITS,
     STAGE_FIND_SEEDS,
+    STAGE_ORDER_SEEDS,
     STAGE_FOLLOW_SEEDS,
     STAGE_AWARD_HITS,
     STAGE_RENEW_BIDS,
     STAGE_MARK_LEADS,
     STAGE_NUMBER_TRACKS,
     STAGE_FIT_TRACKS,
+    STAGE_WRITE_TRACKS,
     STAGE_JOIN_PIECES, /* runs before STAGE_MARK_LEADS */
     STAGE_COUNT
 };
+
+/* The most threads that stand for one track while an event has the GPU to itself. */
+#define MOST_SPACING 8u
 
 struct step {
     enum stage stage;

@@ -13,6 +13,7 @@ struct gpurtc_tracker {
     struct tracking_field_node *field;
     gpurtc_layer layers[MAX_LAYERS]; /* as given, for messages */
     gpurtc_beam_spot beam_spot;
+    _Atomic uint32_t events_in_flight;
     gpurtc_lane *lane; /* of gpurtc_tracker_run(), made at its first call */
 };
 

@@ -1,6 +1,9 @@
-/* Kernels that use the installed headers as a user's would. Each reads and writes one array. */
+/* Kernels that use the installed headers as a user's would, and the tracker's teams. Each reads and
+ * writes one array. */
 #include <gpurtc/block.h>
 #include <gpurtc/kalman.h>
+
+#include "../../kernels/tracking/team.h"
 
 /* Five words a thread: in, a value; out, the scan, its total, the sum, the least and the most. */
 GPURTC_KERNEL void across_block(GPURTC_GLOBAL int32_t *words)
@@ -76,4 +79,23 @@ GPURTC_KERNEL void cross_material(GPURTC_GLOBAL float *values)
     values[0] = sqrtf(gpurtc_scattering_variance(&helix, mass, 0.01f));
     gpurtc_helix_lose_energy(&helix, mass, 0.001f);
     values[1] = 1.0f / sqrtf(gpurtc_inverse_momentum_squared(&helix));
+}
+
+/* Three words a thread: in, the ends of its span; out, the sum over the numbers that it was dealt,
+ * of which the odd ones went through a queue. Each number counts with its owner's first word. */
+GPURTC_KERNEL void share_in_team(GPURTC_GLOBAL uint32_t *words)
+{
+    GPURTC_SHARED uint32_t memory[QUEUE_WORDS_PER_THREAD * GPURTC_MAX_BLOCK_SIZE];
+    GPURTC_GLOBAL uint32_t *mine = &words[3u * gpurtc_global_index()];
+    struct span span = {mine[0], mine[1]};
+    struct deal deal = deal_of(span);
+    struct queue queue = queue_in(memory);
+    for (uint32_t dealt = 0; dealt < deal.total || queue.count > 0; dealt += seat_count()) {
+        struct card card = card_of(&deal, dealt);
+        uint32_t word = card.number * (word_at_seat(span.begin, card.seat) | 1u);
+        mine[2] += card.is_real && word % 2u == 0 ? word : 0u;
+        queue_add(&queue, card.is_real && word % 2u != 0, word);
+        if (queue.count >= (dealt < deal.total ? seat_count() : 1u) && queue_take(&queue, &word))
+            mine[2] += word;
+    }
 }

@@ -59,6 +59,31 @@ static void events_in_flight_together_give_what_each_gives_alone(void **state)
     }
 }
 
+/* A lane keeps its routes between events, for as long as they hold. */
+static void an_event_does_not_depend_on_the_one_before(void **state)
+{
+    (void)state;
+    static const struct toy_options changes[] = {
+        {.seed = 40}, {.seed = 41, .missing_layers = 0x6},
+        {.seed = 42}, {.seed = 43, .beam = {.z = 350}},
+        {.seed = 44},
+    };
+    gpurtc_lane *used = new_lane();
+    assert_ok(gpurtc_lane_reserve(used, TOY_MAX_HITS, &test_error));
+    for (size_t i = 0; i < sizeof changes / sizeof changes[0]; i++) {
+        struct toy_options options = changes[i];
+        options.particles = 400;
+        struct toy_event *event = toy_event_make(options);
+        gpurtc_lane *fresh = new_lane();
+        assert_ok(gpurtc_lane_submit(used, &event->hits, &test_error));
+        assert_ok(gpurtc_lane_submit(fresh, &event->hits, &test_error));
+        assert_same_tracks(collect(used), collect(fresh));
+        gpurtc_lane_destroy(fresh);
+        free(event);
+    }
+    gpurtc_lane_destroy(used);
+}
+
 /* Each hit has an exact twin, so every choice between the two is a tie. */
 static void ties_are_broken_the_same_way_on_every_run(void **state)
 {
@@ -306,6 +331,7 @@ int test_lanes(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_event_with_no_hits_has_no_tracks),
         cmocka_unit_test(events_in_flight_together_give_what_each_gives_alone),
+        cmocka_unit_test(an_event_does_not_depend_on_the_one_before),
         cmocka_unit_test(ties_are_broken_the_same_way_on_every_run),
         cmocka_unit_test(clones_never_share_a_hit),
         cmocka_unit_test(hits_in_device_memory_give_the_same_tracks),

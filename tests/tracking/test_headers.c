@@ -1,4 +1,4 @@
-/* The kernel headers that are installed for users. */
+/* The kernel headers that are installed for users, and the tracker's teams of threads. */
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -49,6 +49,28 @@ static void scan_and_reduce_work_for_any_block_size(void **state)
             int32_t expected[] = {before[thread], sum, sum, least, most};
             assert_memory_equal(words[thread], expected, sizeof expected);
         }
+    }
+}
+
+static void a_team_does_each_piece_of_work_once(void **state)
+{
+    (void)state;
+    static const uint32_t sizes[] = {1, 5, 32, 37, 100, 256};
+    uint64_t seed = 2;
+    for (size_t i = 0; i < sizeof sizes / sizeof sizes[0]; i++) {
+        uint32_t words[256][3] = {{0}}, expected = 0, sum = 0;
+        for (uint32_t thread = 0; thread < sizes[i]; thread++) {
+            uint32_t begin = words[thread][0] = (uint32_t)(random_next(&seed) % 100000);
+            uint32_t most = thread % 11 == 0 ? 90 : 3;
+            words[thread][1] = begin + (uint32_t)(random_next(&seed) % most);
+            for (uint32_t number = begin; number < words[thread][1]; number++)
+                expected += number * (begin | 1);
+        }
+        run("share_in_team", GPURTC_DESC(gpurtc_launch, .grid = {1}, .block = {sizes[i]}), words,
+            sizeof words);
+        for (uint32_t thread = 0; thread < sizes[i]; thread++)
+            sum += words[thread][2];
+        assert_int_equal(sum, expected);
     }
 }
 
@@ -116,6 +138,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(scan_and_reduce_work_for_any_block_size),
+        cmocka_unit_test(a_team_does_each_piece_of_work_once),
         cmocka_unit_test(atomics_see_every_thread_of_a_two_dimensional_grid),
         cmocka_unit_test(portable_functions_are_as_accurate_as_they_say),
         cmocka_unit_test(the_covariance_moves_as_neighbouring_helices_do),

@@ -16,7 +16,7 @@ struct arguments {
 
 static const struct argp_option options[] = {
     {"rounds", 'n', "COUNT", 0, "Times to measure each (default 40 on a GPU, 3 on a CPU)", 0},
-    {"in-flight", 'j', "COUNT", 0, "Events at once, for throughput (default 4)", 0},
+    {"in-flight", 'j', "COUNT", 0, "Events at once, for throughput (default 8)", 0},
     {"no-compare", OPTION_NO_COMPARE, NULL, 0, "Time only the specialised, tuned kernels", 0},
     {0},
 };
@@ -121,7 +121,7 @@ static void print_result(json_t *result)
 int command_bench(int argc, char **argv)
 {
     struct arguments arguments = {.benchmark = {.workload = &arguments.workload,
-                                                .in_flight = DEFAULT_IN_FLIGHT,
+                                                .in_flight = BENCH_IN_FLIGHT,
                                                 .compares = true}};
     tool_parse(&argp, argc, argv, &arguments, &arguments.json);
     gpurtc_error *error = NULL;

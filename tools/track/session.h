@@ -6,7 +6,8 @@
 #include <jansson.h>
 
 enum {
-    DEFAULT_IN_FLIGHT = 4,
+    DEFAULT_IN_FLIGHT = 4, /* where files set the pace */
+    BENCH_IN_FLIGHT = 8,   /* where the device does */
     MAX_IN_FLIGHT = 64
 };
 
