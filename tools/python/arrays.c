@@ -4,27 +4,45 @@
 
 #define PROTOCOLS "gpurtc._protocols"
 
+/* An attribute that is read at every launch. Its descriptor is kept for the last type seen. */
+struct attribute {
+    const char *name;
+    PyObject *key, *type, *descriptor;
+    descrgetfunc get; /* NULL unless the descriptor is written in C, and so always answers */
+};
+
 static struct {
-    PyObject *data, *ptr, *device_id, *dtype, *contiguous;
-} names;
+    struct attribute data, dtype, contiguous, address, device_id, stream;
+} cupy = {{.name = "data"}, {.name = "dtype"},     {.name = "_c_contiguous"},
+          {.name = "ptr"},  {.name = "device_id"}, {.name = "ptr"}};
 
 static PyObject *cupy_current_stream;
-
-int arrays_start(void)
-{
-    names.data = PyUnicode_InternFromString("data");
-    names.ptr = PyUnicode_InternFromString("ptr");
-    names.device_id = PyUnicode_InternFromString("device_id");
-    names.dtype = PyUnicode_InternFromString("dtype");
-    names.contiguous = PyUnicode_InternFromString("_c_contiguous");
-    return PyErr_Occurred() ? -1 : 0;
-}
 
 static void replace(PyObject **place, PyObject *object)
 {
     PyObject *earlier = *place;
     *place = Py_XNewRef(object);
     Py_XDECREF(earlier);
+}
+
+static PyObject *attribute_of(PyObject *object, struct attribute *attribute)
+{
+    PyObject *type = (PyObject *)Py_TYPE(object);
+    while (type != attribute->type) {
+        if (!attribute->key && !(attribute->key = PyUnicode_InternFromString(attribute->name)))
+            return NULL;
+        PyObject *descriptor = PyObject_GetAttr(type, attribute->key);
+        PyErr_Clear();
+        struct attribute earlier = *attribute;
+        *attribute =
+            (struct attribute){earlier.name, earlier.key, Py_NewRef(type), descriptor, NULL};
+        if (descriptor && Py_IS_TYPE(descriptor, &PyGetSetDescr_Type))
+            attribute->get = (descrgetfunc)PyType_GetSlot(&PyGetSetDescr_Type, Py_tp_descr_get);
+        Py_XDECREF(earlier.type);
+        Py_XDECREF(earlier.descriptor);
+    }
+    return attribute->get ? attribute->get(attribute->descriptor, object, type)
+                          : PyObject_GetAttr(object, attribute->key);
 }
 
 /* ---- The buffer protocol ---- */
@@ -215,7 +233,7 @@ static bool read_in_python(PyObject *object, const struct array_context *context
 /* ---- The quick ways ---- */
 
 static bool read_exchange(PyObject *object, const struct dlpack_exchange *exchange,
-                          const struct array_context *context, struct array *array)
+                          struct array_context *context, struct array *array)
 {
     struct dlpack_tensor tensor;
     if (exchange->view(object, &tensor))
@@ -225,17 +243,22 @@ static bool read_exchange(PyObject *object, const struct dlpack_exchange *exchan
         return read_in_python(object, context, array);
     read_tensor(&tensor, array);
     array->has_stream = array->place == PLACE_CUDA || array->place == PLACE_HIP;
-    void *stream = NULL;
-    if (array->has_stream &&
-        exchange->current_stream(tensor.device_type, tensor.device_index, &stream))
-        return false;
-    array->stream = stream_of_number((uintptr_t)stream);
+    if (!array->has_stream)
+        return true;
+    if (context->exchange != exchange || context->exchange_device != tensor.device_index) {
+        if (exchange->current_stream(tensor.device_type, tensor.device_index,
+                                     &context->exchange_stream))
+            return false;
+        context->exchange = exchange;
+        context->exchange_device = tensor.device_index;
+    }
+    array->stream = stream_of_number((uintptr_t)context->exchange_stream);
     return true;
 }
 
-static bool read_address(PyObject *object, PyObject *name, void **address)
+static bool read_address(PyObject *object, struct attribute *attribute, void **address)
 {
-    PyObject *number = object ? PyObject_GetAttr(object, name) : NULL;
+    PyObject *number = object ? attribute_of(object, attribute) : NULL;
     *address = number ? PyLong_AsVoidPtr(number) : NULL;
     Py_XDECREF(number);
     return *address || !PyErr_Occurred();
@@ -243,7 +266,7 @@ static bool read_address(PyObject *object, PyObject *name, void **address)
 
 static bool read_cupy_dtype(PyObject *object, struct array_memory *memory, struct array *array)
 {
-    PyObject *dtype = PyObject_GetAttr(object, names.dtype);
+    PyObject *dtype = attribute_of(object, &cupy.dtype);
     if (!dtype)
         return false;
     struct contents *contents = &array->contents;
@@ -267,7 +290,7 @@ static bool read_cupy_stream(PyObject *device_index, struct array_context *conte
         return true;
     PyObject *stream = PyObject_CallFunctionObjArgs(cupy_current_stream, device_index, NULL);
     void *number;
-    context->knows_cupy_stream = read_address(stream, names.ptr, &number);
+    context->knows_cupy_stream = read_address(stream, &cupy.stream, &number);
     context->cupy_stream = stream_of_number((uintptr_t)number);
     Py_XDECREF(stream);
     return context->knows_cupy_stream;
@@ -277,10 +300,10 @@ static bool read_cupy_stream(PyObject *device_index, struct array_context *conte
 static bool read_cupy(PyObject *object, struct array_memory *memory, struct array_context *context,
                       struct array *array)
 {
-    PyObject *data = PyObject_GetAttr(object, names.data);
-    PyObject *index = data ? PyObject_GetAttr(data, names.device_id) : NULL;
-    PyObject *is_contiguous = index ? PyObject_GetAttr(object, names.contiguous) : NULL;
-    bool is_read = is_contiguous && read_address(data, names.ptr, &array->address) &&
+    PyObject *data = attribute_of(object, &cupy.data);
+    PyObject *index = data ? attribute_of(data, &cupy.device_id) : NULL;
+    PyObject *is_contiguous = index ? attribute_of(object, &cupy.contiguous) : NULL;
+    bool is_read = is_contiguous && read_address(data, &cupy.address, &array->address) &&
                    read_cupy_dtype(object, memory, array) && read_cupy_stream(index, context);
     if (is_read) {
         array->place = PLACE_CUDA;

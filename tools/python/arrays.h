@@ -62,9 +62,11 @@ struct array_context {
     bool needs_sizes;
     bool knows_cupy_stream;
     void *cupy_stream;
+    const struct dlpack_exchange *exchange; /* whose current stream is known, on one device */
+    int exchange_device;
+    void *exchange_stream;
 };
 
-int arrays_start(void);
 /* False after an exception. Either way the array is to be released. */
 bool array_read(PyObject *object, struct array_memory *memory, struct array_context *context,
                 struct array *array);

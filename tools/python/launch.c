@@ -14,6 +14,8 @@ enum keyword {
     KEYWORD_COUNT
 };
 
+_Static_assert((int)KEYWORD_COUNT < KEYWORD_ROOM, "there is room for an unknown one too");
+
 static const char *const keyword_texts[KEYWORD_COUNT] = {
     "items", "grid", "block", "stream", "shared_bytes", "cooperative", "cluster"};
 static PyObject *keywords[KEYWORD_COUNT];
@@ -120,17 +122,33 @@ static bool refuse_keyword(const struct launch *launch, PyObject *name, PyObject
     return false;
 }
 
+/* A call's names are one constant tuple, so a loop's launches need to look them up only once. A
+ * name is given at most once, so the first unknown one comes within the room. */
+static void learn_names(struct kernel *kernel, PyObject *names)
+{
+    struct known_names known = {.tuple = Py_XNewRef(names)};
+    Py_ssize_t count = names ? PyTuple_Size(names) : 0;
+    for (; known.count < count && known.count < KEYWORD_ROOM; known.count++)
+        known.keywords[known.count] = find_keyword(PyTuple_GetItem(names, known.count));
+    PyObject *earlier = kernel->names.tuple;
+    kernel->names = known;
+    Py_XDECREF(earlier);
+}
+
 static bool read_keywords(PyObject *names, PyObject *const *values, struct launch *launch,
                           gpurtc_attributes *attributes)
 {
+    while (names != launch->kernel->names.tuple)
+        learn_names(launch->kernel, names);
+    /* A copy, since reading a value may run Python code that launches again. */
+    struct known_names known = launch->kernel->names;
     int extents = 0;
-    for (Py_ssize_t i = 0, count = names ? PyTuple_Size(names) : 0; i < count; i++) {
-        PyObject *name = PyTuple_GetItem(names, i);
-        enum keyword keyword = find_keyword(name);
+    for (int i = 0; i < known.count; i++) {
+        enum keyword keyword = known.keywords[i];
         if (values[i] == Py_None && keyword < KEYWORD_COUNT)
             continue;
         if (!read_keyword(keyword, values[i], launch, attributes))
-            return refuse_keyword(launch, name, values[i]);
+            return refuse_keyword(launch, PyTuple_GetItem(names, i), values[i]);
         extents += keyword == KEYWORD_ITEMS || keyword == KEYWORD_GRID;
     }
     return extents == 1 || refuse_keyword(launch, Py_None, Py_None);
@@ -160,7 +178,8 @@ static PyObject *launch_kernel(PyObject *self, PyObject *const *objects, Py_ssiz
         is_good = argument_convert(&launch, begun++);
     is_good = is_good && launch_in_order(&launch);
     for (size_t i = 0; i < begun; i++)
-        array_release(&slots[i].array);
+        if (slots[i].array.has_view || slots[i].array.keep)
+            array_release(&slots[i].array);
     return is_good ? Py_NewRef(Py_None) : NULL;
 }
 
@@ -236,6 +255,7 @@ static void deallocate(PyObject *self)
         array_memory_clear(&kernel->parameters[i].memory);
     }
     PyMem_Free(kernel->parameters);
+    Py_XDECREF(kernel->names.tuple);
     gpurtc_stream_destroy(kernel->adopted);
     handle_deallocate(self);
 }
@@ -278,7 +298,7 @@ int launch_add_type(PyObject *module)
             return -1;
     launcher_type =
         (PyTypeObject *)PyType_FromSpecWithBases(&specification, (PyObject *)handle_type);
-    return launcher_type && !arrays_start() ? PyModule_AddType(module, launcher_type) : -1;
+    return launcher_type ? PyModule_AddType(module, launcher_type) : -1;
 }
 
 /* For the tracker, which takes columns of several types. None for what is no array. */

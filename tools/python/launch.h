@@ -16,12 +16,24 @@ struct parameter {
     struct array_memory memory;
 };
 
+enum {
+    KEYWORD_ROOM = 8
+};
+
+/* The keywords of a kernel's last launch. */
+struct known_names {
+    PyObject *tuple;
+    int count;
+    uint8_t keywords[KEYWORD_ROOM];
+};
+
 struct kernel {
     struct handle handle;
     const struct handle *first_program;
     const gpurtc_device_info *device_info;
     struct parameter *parameters;
     size_t count;
+    struct known_names names;
     gpurtc_stream *adopted; /* the last stream of another library that it ran on */
 };
 

@@ -14,7 +14,9 @@ native = shared_module(
   name_suffix: 'abi3.so',
   dependencies: [python.dependency(), tool_common_dep],
   gnu_symbol_visibility: 'hidden',
-  link_args: '-Wl,--exclude-libs,ALL',
+  # A launch passes through most of these files, and is timed in nanoseconds.
+  c_args: ['-flto', '-fno-plt'],
+  link_args: ['-flto', '-Wl,--exclude-libs,ALL'],
 )
 
 # See libclang.c.

@@ -3,7 +3,7 @@
 
 The input is a file for each event, as pandas would write it, made from simulated events as large as
 TrackML's. The clock runs from opening the first input to closing the last output. Each round has
-a new tracker, so its device memory is allocated on the clock. Python's start and loading the
+new output files and a new tracker, whose device memory is allocated on the clock. Python's start and loading the
 tracker's kernels are not; the last line has the whole command.
 
 With --host-only the device tracks one event, and every other gets a copy of its results. That
@@ -56,6 +56,9 @@ def time_job(
 ) -> tuple[float, float, int]:
     """Seconds, CPU seconds, and hits."""
     tracker = kind()
+    for path in outputs.values():
+        for earlier in path.parent.glob(path.name.replace("{event}", "*")):
+            earlier.unlink()
     start, cpu = time.perf_counter(), time.process_time()
     sources = [open_source(path, None) for path in inputs]
     totals = Job(sources, outputs, False, threads).run(tracker.run)

@@ -28,6 +28,9 @@ EACH_EVENT = "{event}"
 _READ_AHEAD_BYTES = 1 << 31
 _WRITES_BEHIND = 8
 
+# An event's tracks, and what each writer has prepared of them.
+_Result = tuple[Tracks, dict[str, object]]
+
 
 def _assignments(tracks: Tracks) -> Columns:
     return {"hit_id": tracks.hit_id, "track_id": tracks.track_id}
@@ -97,39 +100,43 @@ class Job:
         self._check_output(path)
         writer = open_writer(path, name, self.has_lists)
         try:
-            writer.append(number, columns)
+            writer.append(writer.prepare(number, columns))
             writer.close()
             writer.commit()
         finally:
             writer.discard()
 
     def _track(
-        self, track: Callable[[Columns], Tracks], number: int, event: Event
-    ) -> tuple[int, Tracks, dict[str, Columns]]:
+        self,
+        track: Callable[[Columns], Tracks],
+        writers: dict[str, Writer],
+        number: int,
+        event: Event,
+    ) -> _Result:
         try:
             tracks = track(event.columns)
         except Error as error:
             cause = f"{event.path}, event {number}: {error.cause}"
             raise type(error)(cause, error.remedy, error.log) from error
-        tables = {name: _CONTENTS[name](tracks) for name in self.outputs}
-        for name, path in self.outputs.items():
-            if EACH_EVENT in path.name:
-                self._write_alone(name, number, tables.pop(name))
-        return number, tracks, tables
+        prepared = {}
+        for name in self.outputs:
+            if name in writers:
+                prepared[name] = writers[name].prepare(number, _CONTENTS[name](tracks))
+            else:
+                self._write_alone(name, number, _CONTENTS[name](tracks))
+        return tracks, prepared
 
-    def _write_all(
-        self, results: Iterable[tuple[int, Tracks, dict[str, Columns]]], writers: dict[str, Writer]
-    ) -> Totals:
+    def _write_all(self, results: Iterable[_Result], writers: dict[str, Writer]) -> Totals:
         totals = Totals()
         writes: deque[Future[None]] = deque()
         with ExitStack() as stack:
             threads = {name: stack.enter_context(ThreadPoolExecutor(1)) for name in writers}
-            for number, tracks, tables in results:
+            for tracks, prepared in results:
                 totals.events += 1
                 totals.hits += len(tracks.track_id)
                 totals.tracks += len(tracks)
-                for name, columns in tables.items():
-                    writes.append(threads[name].submit(writers[name].append, number, columns))
+                for name, table in prepared.items():
+                    writes.append(threads[name].submit(writers[name].append, table))
                 while len(writes) > _WRITES_BEHIND:
                     writes.popleft().result()
         for write in writes:
@@ -144,7 +151,7 @@ class Job:
                 if EACH_EVENT not in path.name:
                     writers[name] = open_writer(path, name, self.has_lists)
                     stack.callback(writers[name].discard)
-            calls = (partial(self._track, track, *event) for event in self._events())
+            calls = (partial(self._track, track, writers, *event) for event in self._events())
             results = stack.enter_context(closing(in_order(calls, self.threads)))
             totals = self._write_all(results, writers)
             if not totals.events:

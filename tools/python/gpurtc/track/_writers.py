@@ -50,7 +50,7 @@ def _statuses_to_arrow(words: Any) -> Any:
 
 
 class Writer(ABC):
-    """One thread at a time may use it. It needs at least one event."""
+    """Any thread may prepare an event, and one at a time may do the rest. It needs an event."""
 
     library: str | None = None  # the optional one that it needs
 
@@ -63,7 +63,11 @@ class Writer(ABC):
             raise OSError(problem.errno, problem.strerror, str(path)) from None
 
     @abstractmethod
-    def append(self, event_id: int, columns: Columns) -> None: ...
+    def prepare(self, event_id: int, columns: Columns) -> Any:
+        """Returns what `append` takes."""
+
+    @abstractmethod
+    def append(self, prepared: Any) -> None: ...
 
     @abstractmethod
     def _flush(self) -> None: ...
@@ -87,7 +91,7 @@ class _ThroughArrow(Writer):
     def _start(self, sink: Any, schema: Any) -> Any:
         """Returns pyarrow's writer."""
 
-    def _table(self, event_id: int, columns: Columns) -> Any:
+    def prepare(self, event_id: int, columns: Columns) -> Any:
         arrow = need("pyarrow")
         if not self._has_lists:
             columns = _with_event(event_id, columns)
@@ -103,13 +107,12 @@ class _ThroughArrow(Writer):
         schema = arrow.schema(fields, {VERSION_KEY: str(VERSION)})
         return arrow.Table.from_arrays(list(arrays.values()), schema=schema)
 
-    def append(self, event_id: int, columns: Columns) -> None:
-        table = self._table(event_id, columns)
+    def append(self, prepared: Any) -> None:
         if self._writer is None:
             # Arrow's own file needs no GIL.
             self._sink = need("pyarrow").OSFile(str(self._draft), "wb")
-            self._writer = self._start(self._sink, table.schema)
-        self._writer.write_table(table)
+            self._writer = self._start(self._sink, prepared.schema)
+        self._writer.write_table(prepared)
 
     def _flush(self) -> None:
         self._writer.close()
@@ -148,7 +151,7 @@ class _Root(Writer):
     library = "uproot"
     _root: Any = None
 
-    def append(self, event_id: int, columns: Columns) -> None:
+    def prepare(self, event_id: int, columns: Columns) -> Any:
         numbers = {
             name: _status_numbers(values) if name == "fit_status" else values
             for name, values in columns.items()
@@ -158,16 +161,19 @@ class _Root(Writer):
             awkward = need("awkward")
             rows = awkward.unflatten(awkward.zip(numbers), [len(numbers["track_id"])])
             branches = {"event_id": numpy.array([event_id], numpy.int64), "rows": rows}
+        return branches
+
+    def append(self, prepared: Any) -> None:
         if self._root is None:
             self._root = need("uproot").recreate(self._file)
             self._root[VERSION_KEY] = str(VERSION)
             self._tree = self._root.mktree(
                 self._name,
-                {k: v.type.content if k == "rows" else v.dtype for k, v in branches.items()},
+                {k: v.type.content if k == "rows" else v.dtype for k, v in prepared.items()},
                 counter_name=lambda _: "count",
                 field_name=lambda _, inner: inner,
             )
-        self._tree.extend(branches)
+        self._tree.extend(prepared)
 
     def _flush(self) -> None:
         self._root.close()
@@ -181,8 +187,11 @@ class _NumPy(Writer):
         self._is_archive = format_of(path) == "npz"
         self._events: list[Columns] = []
 
-    def append(self, event_id: int, columns: Columns) -> None:
-        self._events.append(_with_event(event_id, columns))
+    def prepare(self, event_id: int, columns: Columns) -> Any:
+        return _with_event(event_id, columns)
+
+    def append(self, prepared: Any) -> None:
+        self._events.append(prepared)
 
     def _flush(self) -> None:
         whole: dict[str, Any] = {
