@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
 """Measure what `gpurtc-cache learn` gains for whole programs, over nvcc's own build.
 
-Each program is built both ways and learned once. Then fresh processes take turns, and CUPTI adds up
-their kernels' time. A program that cannot be learned counts as 1.0. The exit status is 1 if a
-learned program's output differs.
+Each program is built both ways and learned once, and with --tolerance once more from nothing. Then
+fresh processes take turns, and CUPTI adds up their kernels' time. A program that cannot be learned
+counts as 1.0. If the tolerance let no inexact variant in, the exact figures stand for it too. The
+exit status is 1 if a learned program's output differs.
 """
 
 import argparse
@@ -17,8 +18,9 @@ from html import escape
 from pathlib import Path
 
 import programs
-from programs import Build
+from programs import Build, Run
 
+EXACT = "0"
 LEFT, WIDTH, ROW = 170, 460, 14
 
 
@@ -26,8 +28,11 @@ LEFT, WIDTH, ROW = 170, 460, 14
 class Gain:
     kernels: float = 1  # nvcc's time over ours
     process: float = 1
+    kernel_seconds: float = 0  # of nvcc's build
+    process_seconds: float = 0
     learning_seconds: float = 0  # beyond a plain run's
     variants: int = 0
+    inexact_variants: int = 0
     reason: str = ""  # why there is no variant
     difference: str = ""
     report: object = None  # of `learn --json`
@@ -51,28 +56,47 @@ def learn(launched: Build, options: argparse.Namespace, tolerance: str, cache: s
         gain.reason = " ".join(run.log.splitlines()[-1:]) or "learning failed"
         return gain
     gain.report = report = json.loads(run.output)
-    gain.variants = sum(len(kernel["variants"]) for kernel in report["kernels"])
+    variants = [variant for kernel in report["kernels"] for variant in kernel["variants"]]
+    gain.variants = len(variants)
+    gain.inexact_variants = sum(not variant["exact"] for variant in variants)
     gain.reason = "" if gain.variants else report["kernels"][0]["reason"]
     return gain
 
 
-def measure(plain: Build, launched: Build, options: argparse.Namespace, tolerance: str) -> Gain:
-    cache = str(launched.folder.parent / ".cache")
-    gain = learn(launched, options, tolerance, cache)
-    gain.learning_seconds -= plain.runs[0].seconds
-    if not gain.variants:
-        return gain
-    variables = {"GPURTC_CACHE_DIR": cache, "GPURTC_NO_COMPILE": "1"}
-    pairs = [
-        (programs.run(plain, options, {}), programs.run(launched, options, variables))
-        for _ in range(options.runs)
-    ]
-    theirs, ours = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
-    gain.difference = programs.difference(plain.runs, ours[0])
+def compare(gain: Gain, plain: Build, theirs: list[Run], ours: list[Run]) -> None:
+    gain.difference = next(filter(None, (programs.difference(plain.runs, run) for run in ours)), "")
     for name, figure in (("kernels", "kernel_seconds"), ("process", "seconds")):
         if own := programs.median_of(ours, figure):
             setattr(gain, name, programs.median_of(theirs, figure) / own)
-    return gain
+    gain.kernel_seconds = programs.median_of(theirs, "kernel_seconds")
+    gain.process_seconds = programs.median_of(theirs, "seconds")
+
+
+def measure(
+    plain: Build, launched: Build, options: argparse.Namespace, tolerances: list[str]
+) -> dict[str, Gain]:
+    if launched.failure:
+        return {tolerance: Gain(reason=launched.failure) for tolerance in tolerances}
+    caches = {each: str(launched.folder.parent / f".cache-{each}") for each in tolerances}
+    gains = {each: learn(launched, options, each, caches[each]) for each in tolerances}
+    ours: dict[str, list[Run]] = {
+        each: []
+        for each, gain in gains.items()
+        if (gain.variants if each == EXACT else gain.inexact_variants)
+    }
+    theirs = []
+    for _ in range(options.runs if ours else 0):
+        theirs.append(programs.run(plain, options, {}))
+        for each, runs in ours.items():
+            variables = {"GPURTC_CACHE_DIR": caches[each], "GPURTC_NO_COMPILE": "1"}
+            runs.append(programs.run(launched, options, variables))
+    for each, gain in gains.items():
+        gain.learning_seconds -= programs.median_of(plain.runs, "seconds")
+        if each in ours:
+            compare(gain, plain, theirs, ours[each])
+        else:
+            gain.kernels, gain.process = gains[EXACT].kernels, gains[EXACT].process
+    return gains
 
 
 def print_row(name: str, tolerance: str, gain: Gain) -> None:
@@ -129,20 +153,17 @@ def chart(outcomes: list[Outcome], tolerances: list[str]) -> str:
 def main() -> int:
     parser = programs.make_parser(__doc__)
     parser.add_argument("--budget", type=int, default=60, help="seconds, for each learning run")
-    parser.add_argument("--tolerance", help="afterwards, learn and measure again with this one")
+    parser.add_argument("--tolerance", help="also learn and measure with this one")
     parser.add_argument("--chart", type=Path, metavar="FILE", help="write the gains as SVG")
     parser.add_argument("--verbose", action="store_true", help="show the learning runs' messages")
     options = parser.parse_args()
-    tolerances = ["0", options.tolerance] if options.tolerance else ["0"]
+    tolerances = [EXACT, options.tolerance] if options.tolerance else [EXACT]
     outcomes = []
     with tempfile.TemporaryDirectory(prefix="learned-") as folder:
         for plain, launched in programs.draw_pairs(options, Path(folder)):
-            outcomes.append(Outcome(plain.program.name))
-            for tolerance in tolerances:
-                gain = Gain(reason=launched.failure)
-                if not launched.failure:
-                    gain = measure(plain, launched, options, tolerance)
-                outcomes[-1].gains[tolerance] = gain
+            gains = measure(plain, launched, options, tolerances)
+            outcomes.append(Outcome(plain.program.name, gains))
+            for tolerance, gain in gains.items():
                 print_row(plain.program.name, tolerance, gain)
             if options.json:
                 options.json.write_text(json.dumps(list(map(asdict, outcomes)), indent=1) + "\n")
