@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -121,10 +122,11 @@ static void report_idle_workers(void)
 {
     double begun = probe_milliseconds();
     alarm(IDLE_LIMIT_SECONDS);
-    int workers = 0;
+    int adopted = 0;
     while (wait(NULL) > 0)
-        workers++;
-    printf("{\"ms\": %.0f, \"workers\": %d}\n", probe_milliseconds() - begun, workers);
+        adopted++;
+    probe_require(adopted > 0, "no worker was started");
+    printf("{\"ms\": %.0f}\n", probe_milliseconds() - begun);
 }
 
 static int compare_times(const void *a, const void *b)
@@ -224,9 +226,12 @@ int main(int argc, char **argv)
     const struct workload *workload = workloads;
     while (strcmp(workload->name, argv[2]) != 0)
         probe_require(workload++->bundle, "no such workload");
+    /* Only a subreaper can wait for the workers. */
+    bool awaits_workers = strcmp(argv[1], "idle") == 0;
+    probe_require(prctl(PR_SET_CHILD_SUBREAPER, awaits_workers) == 0, "prctl");
     probe_start();
     double milliseconds = start(workload);
-    if (strcmp(argv[1], "idle") == 0)
+    if (awaits_workers)
         report_idle_workers();
     else if (strcmp(argv[1], "launch") == 0)
         report_launches();
