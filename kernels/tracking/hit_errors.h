@@ -8,6 +8,14 @@ struct resolution {
     float rphi, along;
 };
 
+/* For the line search. A disc's errors may point any way, so there the larger serves for both. */
+GPURTC_FUNCTION struct resolution in_x_and_y(layer_pointer layer, struct resolution sigma)
+{
+    if (!layer->is_plane)
+        sigma.rphi = sigma.along = fmaxf(sigma.rphi, sigma.along);
+    return sigma;
+}
+
 /* Two independent errors, each as the shift that one sigma gives to two coordinates. Unlike their
  * covariance, this keeps a narrow error exact beside one a thousand times as long. */
 struct error_axes {

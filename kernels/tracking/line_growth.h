@@ -33,9 +33,8 @@ GPURTC_FUNCTION struct tracking_hit best_on_plane(const struct scene *scene,
                                                   const struct line_filter *line, uint32_t index)
 {
     layer_pointer layer = &scene->setup->layers[index];
-    struct resolution sigma = searched_resolution(scene->setup, &scene->event, scene->tally, index);
-    if (!layer->is_plane)
-        sigma.rphi = sigma.along = fmaxf(sigma.rphi, sigma.along);
+    struct resolution sigma =
+        in_x_and_y(layer, searched_resolution(scene->setup, &scene->event, scene->tally, index));
     const struct factors *state = &line->state;
     float variance_x = factors_covariance(state, LINE_X, LINE_X) + gpurtc_square(sigma.rphi);
     float variance_y = factors_covariance(state, LINE_Y, LINE_Y) + gpurtc_square(sigma.along);

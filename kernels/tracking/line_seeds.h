@@ -21,13 +21,10 @@ GPURTC_FUNCTION uint32_t next_plane(const struct seeder *seeder, uint32_t from, 
     return next;
 }
 
-/* In x and y. A disc's errors may point any way, so there the larger serves for both. */
 GPURTC_FUNCTION struct resolution flat_sigmas(const struct seeder *seeder, uint32_t layer)
 {
-    struct resolution sigma = seeding_resolution(seeder, &seeder->setup->layers[layer]);
-    if (!seeder->setup->layers[layer].is_plane)
-        sigma.rphi = sigma.along = fmaxf(sigma.rphi, sigma.along);
-    return sigma;
+    layer_pointer own = &seeder->setup->layers[layer];
+    return in_x_and_y(own, seeding_resolution(seeder, own));
 }
 
 struct line_pair {

@@ -112,8 +112,9 @@ static const char *detector_fault(const gpurtc_detector *detector)
     if (!detector->layers || detector->layer_count < 3 ||
         detector->layer_count > GPURTC_TRACKING_MAX_LAYERS)
         return "it must have from 3 to 256 layers";
-    if (detector->field_map && map_fault(detector->field_map))
-        return map_fault(detector->field_map);
+    const char *of_map = detector->field_map ? map_fault(detector->field_map) : NULL;
+    if (of_map)
+        return of_map;
     if (detector->field_count < (detector->field_map ? 0 : 1) ||
         detector->field_count > (detector->field ? GPURTC_TRACKING_MAX_FIELD_POINTS : 0))
         return "its field must have from 1 to 32 points";
@@ -128,14 +129,6 @@ static const char *detector_fault(const gpurtc_detector *detector)
     if (detector->sector_count > MAX_SECTORS || !is_between(detector->sector_gap, 0, 1000))
         return "sector_count must be at most 1000, and sector_gap from 0 to 1000 mm";
     return beam_spot_fault(&detector->beam_spot);
-}
-
-static bool has_shape(const gpurtc_detector *detector, gpurtc_layer_shape shape)
-{
-    for (size_t i = 0; i < detector->layer_count; i++)
-        if (detector->layers[i].shape == shape)
-            return true;
-    return false;
 }
 
 static const char *lines_fault(const gpurtc_detector *detector)
@@ -190,9 +183,9 @@ static const char *service_fault(const gpurtc_detector *detector)
 {
     if (geometry_is_for_lines(detector))
         return lines_fault(detector);
-    if (!has_shape(detector, GPURTC_LAYER_PLANE))
+    if (!geometry_has_shape(detector, GPURTC_LAYER_PLANE))
         return beam_fault(detector);
-    if (has_shape(detector, GPURTC_LAYER_CYLINDER))
+    if (geometry_has_shape(detector, GPURTC_LAYER_CYLINDER))
         return "planes and cylinders cannot be mixed; describe the planes as discs";
     return "planes are tracked only with no field; set the field to 0, or describe them as discs";
 }

@@ -38,14 +38,18 @@ bool geometry_has_field(const gpurtc_detector *detector)
     return false;
 }
 
+bool geometry_has_shape(const gpurtc_detector *detector, gpurtc_layer_shape shape)
+{
+    for (size_t i = 0; i < detector->layer_count; i++)
+        if (detector->layers[i].shape == shape)
+            return true;
+    return false;
+}
+
 bool geometry_is_for_lines(const gpurtc_detector *detector)
 {
-    if (geometry_has_first_limits(detector))
-        return false;
-    for (size_t i = 0; i < detector->layer_count; i++)
-        if (detector->layers[i].shape == GPURTC_LAYER_CYLINDER)
-            return false;
-    return !geometry_has_field(detector);
+    return !geometry_has_first_limits(detector) &&
+           !geometry_has_shape(detector, GPURTC_LAYER_CYLINDER) && !geometry_has_field(detector);
 }
 
 struct cylinder {

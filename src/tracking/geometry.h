@@ -15,6 +15,7 @@ bool geometry_has_first_limits(const gpurtc_detector *detector);
 /* The rest take such a copy. */
 
 bool geometry_has_field(const gpurtc_detector *detector);
+bool geometry_has_shape(const gpurtc_detector *detector, gpurtc_layer_shape shape);
 
 /* True if its tracks are straight lines through discs and planes. */
 bool geometry_is_for_lines(const gpurtc_detector *detector);
