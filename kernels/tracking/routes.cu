@@ -46,7 +46,7 @@ GPURTC_FUNCTION struct tracking_route route_of_line(setup_pointer setup,
             (may_cross[other] != 0) & (way > 0.0f) & (margin_of(layer, along) >= 0.0f);
         bool is_inner = is_crossed & (way < 1.0f);
         consider(&inner, is_inner ? 1.0f - way : GPURTC_NO_ARC, other);
-        consider(&outer, is_crossed & !is_inner ? way - 1.0f : GPURTC_NO_ARC, other);
+        consider(&outer, (is_crossed & !is_inner) ? way - 1.0f : GPURTC_NO_ARC, other);
         depth += is_inner ? 1u : 0u;
     }
     struct tracking_route route = {{list_of(&inner, 0), list_of(&inner, 1)},
