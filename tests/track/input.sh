@@ -119,7 +119,8 @@ test_an_interrupted_run_leaves_nothing_behind() {
     mkfifo endless
     mkdir results
     for signal in TERM HUP; do
-        "$TEST_TRACK" run endless -o results/tracks.csv --params results/params.csv.gz &
+        env --default-signal "$TEST_TRACK" run endless -o results/tracks.csv \
+            --params results/params.csv.gz &
         exec 3>endless
         [[ $(compgen -G 'results/*' | wc -l) == 2 ]] || fail "the outputs are not open"
         kill -$signal $!
