@@ -73,7 +73,8 @@ struct process *process_attach(void (*last_rites)(void))
     fcntl(WORKER_RECORD, F_SETFD, FD_CLOEXEC);
 #ifdef SYS_close_range
     /* An inherited pipe or lock of the host's would stay open for as long as we live. */
-    syscall(SYS_close_range, FIRST_FREE_DESCRIPTOR, ~0U, 0);
+    if (!is_under_nvidias_tools())
+        syscall(SYS_close_range, FIRST_FREE_DESCRIPTOR, ~0U, 0);
 #endif
     /* With no process to spare there is no keeper, and the host cannot say how a worker died. */
     pid_t worker = fork();

@@ -5,12 +5,14 @@
 #include <sched.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum {
+    SPAWN_FLAGS = POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK,
     STARTER_STACK_SIZE = 256 << 10,
     LEAST_WORKER_STACK = 8 << 20,
     LEAST_WORKER_DESCRIPTORS = 1024
@@ -39,6 +41,13 @@ static void raise_limit(int resource, rlim_t least)
     setrlimit(resource, &limit);
 }
 
+static int spawn_keeper(const struct errand *errand)
+{
+    pid_t keeper;
+    return posix_spawn(&keeper, errand->arguments[0], &errand->actions, &errand->attributes,
+                       errand->arguments, environ);
+}
+
 /* The starter. It borrows the memory of the host's thread, which waits, and takes no lock.
  * In a group of its own, a worker does not get a Ctrl-C that the host means to survive, and can be
  * killed together with any linker that it has started. */
@@ -47,12 +56,7 @@ static int run_errand(void *user)
     struct errand *errand = user;
     raise_limit(RLIMIT_STACK, LEAST_WORKER_STACK);
     raise_limit(RLIMIT_NOFILE, LEAST_WORKER_DESCRIPTORS);
-    pid_t keeper;
-    if (setpgid(0, 0) != 0)
-        errand->failure = errno;
-    else
-        errand->failure = posix_spawn(&keeper, errand->arguments[0], &errand->actions,
-                                      &errand->attributes, errand->arguments, environ);
+    errand->failure = setpgid(0, 0) != 0 ? errno : spawn_keeper(errand);
     return 0;
 }
 
@@ -70,7 +74,7 @@ static void prepare_errand(struct errand *errand, int socket, int record)
     posix_spawnattr_init(&errand->attributes);
     posix_spawnattr_setsigdefault(&errand->attributes, &all);
     posix_spawnattr_setsigmask(&errand->attributes, &none);
-    posix_spawnattr_setflags(&errand->attributes, POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
+    posix_spawnattr_setflags(&errand->attributes, SPAWN_FLAGS);
 }
 
 /* Returns once the starter has exited. None of the host's signal handlers may run in it. */
@@ -90,6 +94,28 @@ static pid_t clone_starter(struct errand *errand, int exit_signal)
     return starter;
 }
 
+static int spawn_through_starter(struct process *process, struct errand *errand)
+{
+    pid_t starter = clone_starter(errand, 0);
+    if (starter > 0)
+        process->group = starter;
+    /* qemu makes only ordinary children. That one is reaped at once, before the host sees it. */
+    if (starter < 0 && errand->failure == EINVAL)
+        clone_starter(errand, SIGCHLD);
+    return errand->failure;
+}
+
+bool is_under_nvidias_tools(void)
+{
+    return getenv("NVIDIA-PROCESS-TRACKING-CONFIGURATION") != NULL;
+}
+
+static int spawn_as_child(struct errand *errand)
+{
+    posix_spawnattr_setflags(&errand->attributes, SPAWN_FLAGS | POSIX_SPAWN_SETPGROUP);
+    return spawn_keeper(errand);
+}
+
 int starter_run(struct process *process, const char *role, int their_socket)
 {
     struct errand *errand =
@@ -99,13 +125,8 @@ int starter_run(struct process *process, const char *role, int their_socket)
     prepare_errand(errand, their_socket, process->record.number);
     errand->arguments[0] = process->path;
     errand->arguments[1] = (char *)role;
-    pid_t starter = clone_starter(errand, 0);
-    if (starter > 0)
-        process->group = starter;
-    /* qemu makes only ordinary children. That one is reaped at once, before the host sees it. */
-    if (starter < 0 && errand->failure == EINVAL)
-        clone_starter(errand, SIGCHLD);
-    int failure = errand->failure;
+    int failure =
+        is_under_nvidias_tools() ? spawn_as_child(errand) : spawn_through_starter(process, errand);
     posix_spawnattr_destroy(&errand->attributes);
     posix_spawn_file_actions_destroy(&errand->actions);
     munmap(errand, sizeof *errand);

@@ -56,4 +56,8 @@ int starter_run(struct process *process, const char *role, int their_socket);
 /* Kills the whole group and reaps the starter. False if there is no group that is surely ours. */
 bool starter_kill_group(struct process *process);
 
+/* compute-sanitizer and ncu follow every child, through pipes that they open in it. They crash at a
+ * spawn by a clone, and end a child that closes those pipes. */
+bool is_under_nvidias_tools(void);
+
 #endif

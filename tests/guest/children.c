@@ -64,6 +64,19 @@ static void a_host_that_adopts_orphans_waits_only_until_they_are_idle(void **sta
     assert_string_equal(warnings(), "");
 }
 
+static void nvidias_tools_are_given_an_ordinary_child(void **state)
+{
+    (void)state;
+    use_stand_in_compiler();
+    setenv("GPURTC_COMPILE_TIMEOUT", "1", 1);
+    setenv("NVIDIA-PROCESS-TRACKING-CONFIGURATION", "", 1);
+    assert_ok(warm("one"));
+    assert_int_equal(waitpid(-1, NULL, WNOHANG), 0);
+    assert_fails(warm("hang"), GPURTC_ERROR_COMPILE, "was stopped");
+    while (wait(NULL) > 0)
+        continue;
+}
+
 static void a_host_that_adopts_orphans_is_left_no_zombies(void **state)
 {
     (void)state;
@@ -152,6 +165,7 @@ int test_children(void)
         cmocka_unit_test(workers_raise_no_signal_and_are_not_waited_for),
         cmocka_unit_test(the_servers_worker_is_not_waited_for),
         cmocka_unit_test(a_host_that_adopts_orphans_waits_only_until_they_are_idle),
+        cmocka_unit_test(nvidias_tools_are_given_an_ordinary_child),
         cmocka_unit_test(a_host_that_adopts_orphans_is_left_no_zombies),
         cmocka_unit_test(a_child_that_gets_a_workers_id_keeps_its_life_and_status),
     };
