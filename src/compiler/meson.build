@@ -23,6 +23,7 @@ core_sources += files(
   'nvrtc_pch.c',
   'offline.c',
   'opencl.c',
+  'opencl_nvidia.c',
   'opencl_probe.c',
   'perform.c',
   'pocl_binary.c',

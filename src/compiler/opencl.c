@@ -1,6 +1,7 @@
 /* Compiling OpenCL C with the compiler of the device that the target names. */
 #include "compiler/backend.h"
 
+#include "compiler/opencl_nvidia.h"
 #include "compiler/opencl_probe.h"
 #include "compiler/pocl_binary.h"
 #include "compiler/spirv.h"
@@ -113,6 +114,8 @@ static void write_inputs(const struct platform *platform, struct job *job, struc
     /* No option turns contraction off. */
     if (job->request->math == GPURTC_MATH_STRICT)
         bytes_append_text(source, "#pragma OPENCL FP_CONTRACT OFF\n");
+    if (strncmp(job->request->target.identity, "NVIDIA", strlen("NVIDIA")) == 0)
+        opencl_nvidia_add_specials(job->rendering->mains->text, source);
     job_append_source(job->rendering->mains, source);
 }
 
@@ -202,7 +205,8 @@ static cl_int take_code(struct job *job, cl_program program)
                 : CL_OUT_OF_HOST_MEMORY;
 }
 
-static void take_log(const struct platform *platform, struct job *job, cl_program program)
+static void take_log(const struct platform *platform, struct job *job, cl_program program,
+                     const char *source)
 {
     size_t size = 0;
     opencl.clGetProgramBuildInfo(program, platform->device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
@@ -210,7 +214,7 @@ static void take_log(const struct platform *platform, struct job *job, cl_progra
     if (log && size &&
         !opencl.clGetProgramBuildInfo(program, platform->device, CL_PROGRAM_BUILD_LOG, size, log,
                                       NULL))
-        bytes_append_text(&job->log, log + strspn(log, " \n"));
+        opencl_nvidia_place_messages(log + strspn(log, " \n"), source, &job->log);
 }
 
 static gpurtc_status load_spirv(const struct platform *platform, const struct bytes *module,
@@ -255,7 +259,7 @@ static gpurtc_status build(const struct platform *platform, struct job *job, con
     if (status)
         return status;
     cl_int result = opencl.clBuildProgram(program, 1, &platform->device, options, NULL, NULL);
-    take_log(platform, job, program);
+    take_log(platform, job, program, source);
     if (result == CL_BUILD_PROGRAM_FAILURE || result == CL_INVALID_BUILD_OPTIONS)
         status = job_fail(job,
                           result == CL_INVALID_BUILD_OPTIONS
@@ -264,6 +268,8 @@ static gpurtc_status build(const struct platform *platform, struct job *job, con
                           error);
     else
         status = opencl_check("clBuildProgram", result, error);
+    if (status && opencl_nvidia_lacks_parameters(bytes_text(&job->log)))
+        error_remedy(error, "NVIDIA's OpenCL fails so on a kernel with no parameters; give it one");
     if (!status)
         status = opencl_check("clGetProgramInfo", take_code(job, program), error);
     if (!status)

@@ -2,6 +2,7 @@
 #include "trial.h"
 
 #include "base/file.h"
+#include "compiler/opencl_nvidia.h"
 #include "compiler/spirv.h"
 #include "vendor/opencl.h"
 
@@ -60,14 +61,39 @@ static void messages_name_the_original_file_and_line(void **state)
     assert_fails(trial_status(trial), GPURTC_ERROR_COMPILE, "inner.h:3:", "main.cu:3:");
 }
 
+static void messages_that_ignore_line_directives_are_placed(void **state)
+{
+    (void)state;
+    struct bytes placed = {0};
+    opencl_nvidia_place_messages("<kernel>:6:2: a\n<kernel>:3:1: b\n<kernel>:1:1: c\n"
+                                 "<kernel>:8:1: d\n<kernel>:99:1: e <kernel>:",
+                                 "one\n#line 1 \"main.cl\"\nthree\n#line 7 \"inner.h\"\nfive\nsix\n"
+                                 "#line 20\neight",
+                                 &placed);
+    assert_string_equal(bytes_text(&placed), "inner.h:8:2: a\nmain.cl:1:1: b\n<kernel>:1:1: c\n"
+                                             "inner.h:20:1: d\n<kernel>:99:1: e <kernel>:");
+    bytes_free(&placed);
+}
+
+static void a_kernel_with_no_parameters_compiles_or_is_named_as_the_cause(void **state)
+{
+    (void)state;
+    gpurtc_status status =
+        trial_status((struct trial){.text = "__kernel void k() {}\n", .device = &device});
+    if (strstr(first->platform_name, "NVIDIA") && status)
+        assert_fails(status, GPURTC_ERROR_COMPILE, "a kernel with no parameters");
+    else
+        assert_ok(status);
+}
+
 static void an_option_of_one_vendor_fails_no_platform(void **state)
 {
     (void)state;
     assert_ok(
-        trial_status((struct trial){.text = "__kernel void k() {}\n",
+        trial_status((struct trial){.text = "__kernel void k(int n) {}\n",
                                     .flags = "-cl-nv-maxrregcount=32 -cl-intel-no-prera-scheduling",
                                     .device = &device}));
-    assert_fails(trial_status((struct trial){.text = "__kernel void k() {}\n",
+    assert_fails(trial_status((struct trial){.text = "__kernel void k(int n) {}\n",
                                              .flags = "-Xopencl -cl-unheard-of",
                                              .device = &device}),
                  GPURTC_ERROR_COMPILE, "unheard-of");
@@ -78,7 +104,7 @@ static void options_from_the_vendors_variables_reach_no_compile(void **state)
 {
     (void)state;
     assert_ok(trial_status((struct trial){
-        .text = "#ifdef UNKEYED\n#error\n#endif\n__kernel void k() {}\n", .device = &device}));
+        .text = "#ifdef UNKEYED\n#error\n#endif\n__kernel void k(int n) {}\n", .device = &device}));
 }
 
 /* Runs the kernel k(values) once. */
@@ -197,8 +223,9 @@ static void another_driver_is_another_toolchain(void **state)
     assert_ok(compiler_select(&device, 0, &ours, &test_error));
     assert_ok(compiler_select(&other, 0, &theirs, &test_error));
     assert_false(digest_equal(&ours->digest, &theirs->digest));
-    assert_fails(trial_status((struct trial){.text = "__kernel void k() {}", .device = &other}),
-                 GPURTC_ERROR_NO_COMPILER, "lacks that device");
+    assert_fails(
+        trial_status((struct trial){.text = "__kernel void k(int n) {}", .device = &other}),
+        GPURTC_ERROR_NO_COMPILER, "lacks that device");
 }
 
 int main(void)
@@ -212,6 +239,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(parameters_have_their_names_kinds_and_sizes),
         cmocka_unit_test(each_kernel_has_the_size_of_its_own_local_variables),
+        cmocka_unit_test(messages_that_ignore_line_directives_are_placed),
+        cmocka_unit_test(a_kernel_with_no_parameters_compiles_or_is_named_as_the_cause),
         cmocka_unit_test(an_option_of_one_vendor_fails_no_platform),
         cmocka_unit_test(messages_name_the_original_file_and_line),
         cmocka_unit_test(options_from_the_vendors_variables_reach_no_compile),

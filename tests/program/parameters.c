@@ -19,7 +19,7 @@ static const char portable[] =
     "GPURTC_KERNEL void mixed(real scale, GPURTC_GLOBAL const real *GPURTC_RESTRICT in,\n"
     "    GPURTC_GLOBAL particle *particles, particle first, level height,\n"
     "    GPURTC_GLOBAL float4 *quads, GPURTC_GLOBAL void *raw, uint64_t count) {}\n"
-    "GPURTC_KERNEL void bare(void) {}\n";
+    "GPURTC_KERNEL void lone(int n) {}\n";
 
 static const char cpp[] =
     "struct hidden;\n"
@@ -85,8 +85,8 @@ static void the_compiler_resolves_macros_typedefs_and_structs(void **state)
     assert_ok(gpurtc_kernel_parameter(kernel, 2, &parameter, &test_error));
     assert_string_equal(parameter.type, "particle *");
     assert_int_equal(parameter.alignment, 8);
-    assert_fails(gpurtc_kernel_parameter(kernel_of(program, "bare"), 0, &parameter, &test_error),
-                 GPURTC_ERROR_ARGUMENT, "bare has 0 parameters");
+    assert_fails(gpurtc_kernel_parameter(kernel_of(program, "lone"), 1, &parameter, &test_error),
+                 GPURTC_ERROR_ARGUMENT, "lone has 1 parameter");
     gpurtc_program_destroy(program);
 }
 
