@@ -187,7 +187,7 @@ static gpurtc_status load(gpurtc_lane *lane, const gpurtc_hits *hits, bool is_al
     return status || is_alone ? status : lane_clear_tally(lane, error);
 }
 
-static gpurtc_status read_results(gpurtc_lane *lane, gpurtc_error **error)
+gpurtc_status lane_read_results(gpurtc_lane *lane, gpurtc_error **error)
 {
     gpurtc_buffer **device = lane->memory.device;
     void **host = lane->memory.host;
@@ -224,7 +224,7 @@ static gpurtc_status replay(gpurtc_lane *lane, gpurtc_error **error)
     gpurtc_status status = lane->graph ? GPURTC_OK : record(lane, error);
     if (!status)
         status = gpurtc_graph_launch(lane->graph, lane->stream, error);
-    return status ? status : read_results(lane, error);
+    return status ? status : lane_read_results(lane, error);
 }
 
 gpurtc_status gpurtc_lane_submit(gpurtc_lane *lane, const gpurtc_hits *hits, gpurtc_error **error)

@@ -18,5 +18,7 @@ struct gpurtc_lane {
 
 /* Queues the clearing that the kernels need before each run. */
 gpurtc_status lane_clear_tally(gpurtc_lane *lane, gpurtc_error **error);
+/* Queues the copies to the host. */
+gpurtc_status lane_read_results(gpurtc_lane *lane, gpurtc_error **error);
 
 #endif

@@ -101,6 +101,8 @@ static gpurtc_status run_observed(gpurtc_lane *lane, const gpurtc_tracking_obser
         status = lane_clear_tally(lane, error);
     if (!status)
         status = stages_walk(lane, take_observed, error);
+    if (!status)
+        status = lane_read_results(lane, error);
     lane->observation = NULL;
     gpurtc_event_destroy(observation.end);
     gpurtc_event_destroy(observation.start);
