@@ -94,7 +94,7 @@ def measure(
         gain.learning_seconds -= programs.median_of(plain.runs, "seconds")
         if each in ours:
             compare(gain, plain, theirs, ours[each])
-        else:
+        elif gain.report is not None:
             gain.kernels, gain.process = gains[EXACT].kernels, gains[EXACT].process
     return gains
 
