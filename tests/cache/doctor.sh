@@ -45,6 +45,7 @@ test_unusable_cache_tiers_are_named() {
 
 test_no_device_at_all_is_a_problem_that_says_what_to_install() {
     mkdir vendors
+    unset OCL_ICD_FILENAMES
     CUDA_VISIBLE_DEVICES=-1 HIP_VISIBLE_DEVICES=-1 OCL_ICD_VENDORS=$PWD/vendors exits 1 doctor --json
     holds 'any(.findings[]; .section == "choice" and .verdict == "problem" and .remedy)'
 }

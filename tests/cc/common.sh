@@ -69,10 +69,14 @@ launched() {
     diff <(printf '%s\n' "$@" | sort) <(sort -u trace/launches) >&2 || fail "other code ran"
 }
 
-# ran_entry KERNEL KEY: cudart was given that cache entry's code, which a fatbin pads.
+# ran_entry KERNEL KEY: cudart was given that cache entry's code, which a fatbin pads. With nvFatbin
+# installed, the entry is a fatbin too.
 ran_entry() {
     cache extract "$2" -o entry
-    cmp -n "$(stat -c %s entry)" entry "trace/$1" || fail "$1 did not come from $2"
+    local start
+    start=$(LC_ALL=C grep -abo -m 1 $'\x7fELF' entry | sed -n '1s/:.*//p')
+    cmp -i "$start:0" -n $(($(stat -c %s entry) - start)) entry "trace/$1" ||
+        fail "$1 did not come from $2"
 }
 
 # counts NUMBER PATTERN: so many lines of the messages match it.

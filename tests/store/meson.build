@@ -47,6 +47,8 @@ farm_soak = executable(
   'inject.c',
   'server.c',
   dependencies: [store_test_dep, standin_driver, dependency('hiredis')],
+  # It is also run by hand, where LD_LIBRARY_PATH may have the real driver.
+  link_args: '-Wl,--disable-new-dtags',
 )
 test(
   'store-farm-soak',

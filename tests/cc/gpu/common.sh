@@ -21,7 +21,7 @@ plain() {
 }
 
 launched() {
-    "$TEST_CC" nvcc --extended-lambda "$old" -o "$@" &
+    "$TEST_LAUNCHER" nvcc --extended-lambda "$old" -o "$@" &
     builds+=($!)
 }
 

@@ -62,7 +62,7 @@ test_a_device_link_is_repeated() {
     launched whole -rdc=true "$sources/caller.cu" "$sources/callee.cu"
     plain callee.o -dc "$sources/callee.cu"
     built
-    "$TEST_CC" nvcc "$own" -rdc=true "$sources/caller.cu" callee.o -o mixed
+    "$TEST_LAUNCHER" nvcc "$own" -rdc=true "$sources/caller.cu" callee.o -o mixed
     expect ./plain
     is_recompiled ./whole
     # The device runtime is machine code, which draws a warning.

@@ -52,6 +52,7 @@ foreach group, members : differential_groups
       references += custom_target(
         input: 'kernels' / source + '.cu',
         output: source + suffix + '.cubin',
+        build_by_default: true,
         depend_files: files('kernels/types.h', '../../../kernels/gpurtc/kernel.h'),
         command: [
           forms_nvcc, '-cubin', '-arch=' + reference_target, flags, more, '-w',
