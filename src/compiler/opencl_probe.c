@@ -100,7 +100,7 @@ static void ask_about(const char *type, size_t index, struct bytes *source)
                          scalars[i].name, suffixes[n], ++candidate);
         bytes_append_text(source, "#endif\n");
     }
-    bytes_format(source, "%d))) void " PROBE_NAME "(void) {}\n", NO_CANDIDATE, index);
+    bytes_format(source, "%d))) void " PROBE_NAME "(int unused) {}\n", NO_CANDIDATE, index);
 }
 
 bool opencl_probe_ask(const struct signature *signature, struct bytes *source)

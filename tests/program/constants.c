@@ -45,15 +45,20 @@ static void use_a_decimal_comma(void)
 static void assert_echoes(gpurtc_program *program, const float *floats, size_t size,
                           const struct geometry *geometry)
 {
-    char *base = gpurtc_buffer_address(output);
+    /* NVIDIA's OpenCL takes offsets in steps of 512, into a buffer that has been written. */
+    gpurtc_buffer *echoes;
+    assert_ok(gpurtc_buffer_create(device, 2048, NULL, &echoes, &test_error));
+    assert_ok(gpurtc_buffer_fill(echoes, 0, 0, 2048, NULL, &test_error));
+    char *base = gpurtc_buffer_address(echoes);
     assert_ok(exact_echo(program, GPURTC_DESC(gpurtc_launch, .grid = {1}, .block = {1}),
-                         (void *)base, (void *)(base + 256), (void *)(base + 512), &test_error));
+                         (void *)base, (void *)(base + 512), (void *)(base + 1024), &test_error));
     struct {
-        uint32_t bits[64];
-        int64_t least[32];
+        uint32_t bits[128];
+        int64_t least[64];
         struct geometry geometry;
     } seen;
-    assert_ok(gpurtc_buffer_read(output, 0, &seen, sizeof seen, NULL, &test_error));
+    assert_ok(gpurtc_buffer_read(echoes, 0, &seen, sizeof seen, NULL, &test_error));
+    gpurtc_buffer_destroy(echoes);
     assert_memory_equal(seen.bits, floats, size);
     assert_true(seen.least[0] == INT64_MIN);
     assert_int_equal(seen.geometry.shade, geometry->shade);
