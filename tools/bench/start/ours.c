@@ -204,7 +204,7 @@ static void report_new_constant(double first)
     printf("{\"first_ms\": %.1f, \"ms\": %.1f}\n", first, probe_milliseconds() - begun);
 }
 
-/* Writes the entry's code to a file for the bare driver, and prints that with its kernel. */
+/* Writes the entry's code to a file for the bare driver, and prints that with each kernel. */
 static void export_entry(void *folder, const gpurtc_entry *entry)
 {
     char path[4096];
@@ -212,8 +212,8 @@ static void export_entry(void *folder, const gpurtc_entry *entry)
     FILE *file = fopen(path, "wb");
     probe_require(file && fwrite(entry->code, entry->code_size, 1, file) == 1 && !fclose(file),
                   path);
-    probe_require(entry->kernel_count == 1, "a unit has several kernels");
-    printf("%s\n%s\n", path, entry->kernels[0]->symbol);
+    for (size_t i = 0; i < entry->kernel_count; i++)
+        printf("%s\n%s\n", path, entry->kernels[i]->symbol);
 }
 
 int main(int argc, char **argv)

@@ -43,13 +43,18 @@ static char *read_file(const char *path)
     return data;
 }
 
-static CUfunction load(char *code, const char *symbol)
+static CUmodule load(char *code)
 {
     CUmodule module;
-    CUfunction function;
     probe_check(cuModuleLoadData(&module, code));
-    probe_check(cuModuleGetFunction(&function, module, symbol));
     free(code);
+    return module;
+}
+
+static CUfunction function_of(CUmodule module, const char *symbol)
+{
+    CUfunction function;
+    probe_check(cuModuleGetFunction(&function, module, symbol));
     return function;
 }
 
@@ -66,10 +71,13 @@ static void launch(CUfunction function, bool is_copy)
 
 static void load_files(char **pairs, int count)
 {
+    CUmodule module = NULL;
     CUfunction function = NULL;
     CUfunction copy = NULL;
     for (int i = 0; i + 1 < count; i += 2) {
-        function = load(read_file(pairs[i]), pairs[i + 1]);
+        if (i == 0 || strcmp(pairs[i], pairs[i - 2]) != 0)
+            module = load(read_file(pairs[i]));
+        function = function_of(module, pairs[i + 1]);
         if (strcmp(pairs[i + 1], PROBE_TRACKING_KERNEL) == 0)
             copy = function;
     }
@@ -122,7 +130,7 @@ static void compile_files(long thread_count, const char *folder, char **files, i
     for (int i = 0; i < count; i++) {
         char symbol[32];
         snprintf(symbol, sizeof symbol, "kernel_%d", i);
-        function = load(codes[i], symbol);
+        function = function_of(load(codes[i]), symbol);
     }
     launch(function, false);
 }
