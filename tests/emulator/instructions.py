@@ -19,6 +19,7 @@ Memory = ctypes.c_uint64
 FIRST_VECTOR_REGISTER = 256
 FIRST_HIGH_REGISTER = FIRST_VECTOR_REGISTER + 128
 RDNA_M0 = 125
+SHARED_BASE = 235
 INDEX_SOURCE, INDEX_DESTINATION = 1, 8
 GLOBAL_SEGMENT, NO_SCALAR_ADDRESS = 2, 0x7F
 # The emulator has no caches, and does not know the instructions that keep them coherent.
@@ -54,6 +55,12 @@ def read_counter(destination: int, scalars: Memory) -> None:
     """s_getpc_b64, with which kernels find their constants."""
     pass_over(4, scalars)
     ctypes.memmove(scalars.value + 4 * destination, scalars.value + 4 * emu.PC_LO_IDX, 8)
+
+
+def read_shared_base(destination: int, scalars: Memory, shared: Memory) -> None:
+    """Where flat addresses find the block's memory."""
+    pass_over(4, scalars)
+    ctypes.memmove(scalars.value + 4 * destination, ctypes.byref(shared), 8)
 
 
 def indexed_moves(moves: list[Any], index: int, mode: int, size: int, width: int) -> Step:
@@ -135,7 +142,7 @@ def read(address: int, family: str) -> Any:
 def make_global(address: int) -> None:
     """Recodes gfx942's flat load, to whose address the emulator would add an unused register.
 
-    That is right for an address in device memory, and any other faults.
+    That is right for an address in device or shared memory, and any other faults.
     """
     code = (ctypes.c_uint32 * 2).from_address(address)
     code[0] |= GLOBAL_SEGMENT << 14
@@ -173,6 +180,8 @@ def decode(address: int, family: str) -> Step:
         make_global(address)
     if name == "S_GETPC_B64":
         return partial(read_counter, instruction.sdst.offset), (0,), False
+    if name == "S_MOV_B64" and instruction.ssrc0.offset == SHARED_BASE:
+        return partial(read_shared_base, instruction.sdst.offset), (0, 3), False
     if name == "V_MOVRELS_B32_E32":
         return indexed_moves([instruction], RDNA_M0, INDEX_SOURCE, instruction.size(), width)
     if name == "DS_BPERMUTE_B32":

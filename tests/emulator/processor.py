@@ -56,9 +56,10 @@ class Processor:
         self.family = family
         self.width: int = emu._wave_size(family)
         self.steps: dict[int, Step] = {}
-        self.shared = ctypes.c_char.from_buffer(
-            mmap.mmap(-1, REACH, mmap.MAP_PRIVATE | MAP_NORESERVE)
-        )
+        # A flat address of shared memory has the base's upper word, and the offset as its lower.
+        mapping = mmap.mmap(-1, 2 * REACH, mmap.MAP_PRIVATE | MAP_NORESERVE)
+        padding = -ctypes.addressof(ctypes.c_char.from_buffer(mapping)) % (1 << 32)
+        self.shared = ctypes.c_char.from_buffer(mapping, padding)
         self.executed: Counter[str] = Counter()
 
     def _advance(self, wavefront: Wavefront) -> int:
