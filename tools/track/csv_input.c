@@ -164,6 +164,24 @@ static void map_places(struct reader *reader)
     }
 }
 
+/* Nearly every line has no quotation mark and nothing to trim. Its cells are used where they lie,
+ * where libcsv would copy each byte. False for any other line. */
+static bool take_plain_line(struct reader *reader)
+{
+    char *cell = reader->lines.text, *last = cell + reader->lines.size - 1;
+    if (cell + strcspn(cell, "\" \t\n") != last)
+        return false;
+    char separator = *last = reader->header.separator;
+    while (cell <= last) {
+        char *end = rawmemchr(cell, separator);
+        *end = '\0';
+        take_cell(cell, (size_t)(end - cell), reader);
+        cell = end + 1;
+    }
+    take_row('\n', reader);
+    return true;
+}
+
 static void read_rows(struct reader *reader)
 {
     struct lines *lines = &reader->lines;
@@ -172,7 +190,7 @@ static void read_rows(struct reader *reader)
     map_places(reader);
     while (!reader->error && reader->open_lines < MAX_OPEN_LINES &&
            !lines_next(lines, &reader->error) && lines->size > 0) {
-        if (reader->open_lines == 0 && !starts_row(reader))
+        if (reader->open_lines == 0 && (!starts_row(reader) || take_plain_line(reader)))
             continue;
         reader->open_lines++;
         if (csv_parse(&parser, lines->text, lines->size, take_cell, take_row, reader) < lines->size)
