@@ -1,10 +1,10 @@
 #!/usr/bin/env python3
 """Measure what `gpurtc-cache learn` gains for whole programs, over nvcc's own build.
 
-Each program is built both ways and learned once, and with --tolerance once more from nothing. Then
-fresh processes take turns, and CUPTI adds up their kernels' time. A program that cannot be learned
-counts as 1.0. If the tolerance let no inexact variant in, the exact figures stand for it too. The
-exit status is 1 if a learned program's output differs.
+Each program is built both ways and learned once. Then fresh processes take turns, and CUPTI adds up
+their kernels' time. A program that cannot be learned counts as 1.0. If --tolerance lets an inexact
+variant in, the program is also learned from nothing without it. Otherwise one result stands for both.
+The exit status is 1 if a learned program's output differs.
 """
 
 import argparse
@@ -78,12 +78,11 @@ def measure(
     if launched.failure:
         return {tolerance: Gain(reason=launched.failure) for tolerance in tolerances}
     caches = {each: str(launched.folder.parent / f".cache-{each}") for each in tolerances}
-    gains = {each: learn(launched, options, each, caches[each]) for each in tolerances}
-    ours: dict[str, list[Run]] = {
-        each: []
-        for each, gain in gains.items()
-        if (gain.variants if each == EXACT else gain.inexact_variants)
-    }
+    loosest = tolerances[-1]
+    gains = {loosest: learn(launched, options, loosest, caches[loosest])}
+    if gains[loosest].inexact_variants:
+        gains[EXACT] = learn(launched, options, EXACT, caches[EXACT])
+    ours: dict[str, list[Run]] = {each: [] for each, gain in gains.items() if gain.variants}
     theirs = []
     for _ in range(options.runs if ours else 0):
         theirs.append(programs.run(plain, options, {}))
@@ -94,9 +93,7 @@ def measure(
         gain.learning_seconds -= programs.median_of(plain.runs, "seconds")
         if each in ours:
             compare(gain, plain, theirs, ours[each])
-        elif gain.report is not None:
-            gain.kernels, gain.process = gains[EXACT].kernels, gains[EXACT].process
-    return gains
+    return {each: gains.get(each, gains[loosest]) for each in tolerances}
 
 
 def print_row(name: str, tolerance: str, gain: Gain) -> None:
