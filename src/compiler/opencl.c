@@ -86,12 +86,17 @@ static bool can_round(const struct platform *platform)
     return abilities & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
 }
 
+static bool is_platform(const struct target *target, const char *vendor)
+{
+    return strncmp(target->identity, vendor, strlen(vendor)) == 0;
+}
+
 static bool is_for_another_vendor(const char *option, const struct target *target)
 {
     for (size_t i = 0; i < COUNT_OF(vendor_options); i++) {
-        const char *prefix = vendor_options[i].prefix, *platform = vendor_options[i].platform;
+        const char *prefix = vendor_options[i].prefix;
         if (strncmp(option, prefix, strlen(prefix)) == 0)
-            return strncmp(target->identity, platform, strlen(platform)) != 0;
+            return !is_platform(target, vendor_options[i].platform);
     }
     return false;
 }
@@ -114,7 +119,7 @@ static void write_inputs(const struct platform *platform, struct job *job, struc
     /* No option turns contraction off. */
     if (job->request->math == GPURTC_MATH_STRICT)
         bytes_append_text(source, "#pragma OPENCL FP_CONTRACT OFF\n");
-    if (strncmp(job->request->target.identity, "NVIDIA", strlen("NVIDIA")) == 0)
+    if (is_platform(&job->request->target, "NVIDIA"))
         opencl_nvidia_add_specials(job->rendering->mains->text, source);
     job_append_source(job->rendering->mains, source);
 }

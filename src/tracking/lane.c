@@ -63,15 +63,10 @@ static uint32_t grown(uint32_t capacity, uint32_t needed)
     return needed > capacity ? needed + needed / 8 : capacity;
 }
 
-static gpurtc_status clear(gpurtc_lane *lane, enum array array, gpurtc_error **error)
+gpurtc_status lane_clear(gpurtc_lane *lane, enum array array, gpurtc_error **error)
 {
     gpurtc_buffer *buffer = lane->memory.device[array];
     return gpurtc_buffer_fill(buffer, 0, 0, gpurtc_buffer_size(buffer), lane->stream, error);
-}
-
-gpurtc_status lane_clear_tally(gpurtc_lane *lane, gpurtc_error **error)
-{
-    return clear(lane, TALLY, error);
 }
 
 static gpurtc_status reserve(gpurtc_lane *lane, struct capacity capacity, gpurtc_error **error)
@@ -83,9 +78,9 @@ static gpurtc_status reserve(gpurtc_lane *lane, struct capacity capacity, gpurtc
         return status;
     /* Results are read back whole, and their unused ends should hold nothing stale. */
     for (enum array array = TRACKS; !status && array < ARRAY_COUNT; array++)
-        status = clear(lane, array, error);
+        status = lane_clear(lane, array, error);
     if (!status)
-        status = clear(lane, INDICES, error);
+        status = lane_clear(lane, INDICES, error);
     if (!status)
         status = gpurtc_buffer_write(lane->memory.device[SETUP], 0, &lane->tracker->setup,
                                      sizeof lane->tracker->setup, lane->stream, error);
@@ -176,7 +171,7 @@ static gpurtc_status load(gpurtc_lane *lane, const gpurtc_hits *hits, bool is_al
     };
     status = send_event(lane, error);
     if (!status && is_alone)
-        status = lane_clear_tally(lane, error);
+        status = lane_clear(lane, TALLY, error);
     const void *arrays[INPUT_ARRAYS] = {hits->x,          hits->y,           hits->z, hits->layer,
                                         hits->error_rphi, hits->error_along, angles};
     for (uint32_t i = 0; !status && hits->count > 0 && i < INPUT_ARRAYS; i++)
@@ -184,7 +179,7 @@ static gpurtc_status load(gpurtc_lane *lane, const gpurtc_hits *hits, bool is_al
             status = copy_array(lane, i, arrays[i], hits->on_device, error);
     if (!status)
         status = gpurtc_event_record(lane->loaded, lane->stream, error);
-    return status || is_alone ? status : lane_clear_tally(lane, error);
+    return status || is_alone ? status : lane_clear(lane, TALLY, error);
 }
 
 gpurtc_status lane_read_results(gpurtc_lane *lane, gpurtc_error **error)
@@ -275,7 +270,7 @@ static gpurtc_status run_until_it_fits(gpurtc_lane *lane, gpurtc_error **error)
         if (!status)
             status = send_event(lane, error);
         if (!status)
-            status = lane_clear_tally(lane, error);
+            status = lane_clear(lane, TALLY, error);
         if (!status)
             status = replay(lane, error);
         if (status)

@@ -16,8 +16,8 @@ struct gpurtc_lane {
     struct observation *observation; /* during gpurtc_lane_observe() */
 };
 
-/* Queues the clearing that the kernels need before each run. */
-gpurtc_status lane_clear_tally(gpurtc_lane *lane, gpurtc_error **error);
+/* Queues the zeroing of an array. The kernels need it of TALLY before each run. */
+gpurtc_status lane_clear(gpurtc_lane *lane, enum array array, gpurtc_error **error);
 /* Queues the copies to the host. */
 gpurtc_status lane_read_results(gpurtc_lane *lane, gpurtc_error **error);
 

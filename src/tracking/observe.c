@@ -98,7 +98,7 @@ static gpurtc_status run_observed(gpurtc_lane *lane, const gpurtc_tracking_obser
         status = gpurtc_event_create(lane->tracker->device, &observation.end, error);
     lane->observation = &observation;
     if (!status)
-        status = lane_clear_tally(lane, error);
+        status = lane_clear(lane, TALLY, error);
     if (!status)
         status = stages_walk(lane, take_observed, error);
     if (!status)

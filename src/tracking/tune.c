@@ -37,10 +37,8 @@ static gpurtc_status run_variant(void *user, gpurtc_program *program, gpurtc_tri
         status = gpurtc_program_kernel(program, gpurtc_tracker_kernel_name(i),
                                        &workload->tracker->kernels[i], error);
     /* So that each variant maps the routes itself. */
-    gpurtc_buffer *indices = workload->lane->memory.device[INDICES];
-    if (!status && indices)
-        status = gpurtc_buffer_fill(indices, 0, 0, gpurtc_buffer_size(indices),
-                                    workload->lane->stream, error);
+    if (!status && workload->lane->memory.device[INDICES])
+        status = lane_clear(workload->lane, INDICES, error);
     for (size_t i = 0; !status && i < workload->desc->event_count; i++) {
         const gpurtc_tracks *tracks = NULL;
         status = gpurtc_lane_observe(workload->lane, event_at(workload->desc, i), &observer,

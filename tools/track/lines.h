@@ -15,7 +15,7 @@ struct lines {
     gzFile file;
     uint32_t number; /* of the line in `text` */
     size_t size;
-    char *text; /* ends with '\n'; the reader's to change, until the next line */
+    char *text;       /* ends with '\n'; the reader's to change, until the next line */
     char *next, *end; /* what is still unread in the block */
     bool is_drained, follows_return;
     int read_errno;
