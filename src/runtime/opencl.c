@@ -71,6 +71,7 @@ static void describe(struct opencl_context *context, const struct opencl_device 
     context->alignment = alignment_bits >= 8 ? alignment_bits / 8 : 1;
     context->largest_buffer = number(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
     context->is_pocl = strcmp(listed->platform_name, "Portable Computing Language") == 0;
+    context->is_nvidia = strcmp(listed->platform_name, "NVIDIA CUDA") == 0;
 }
 
 /* Of a context with several devices, the first is used. */

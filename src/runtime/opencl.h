@@ -11,7 +11,7 @@ struct opencl_context {
     cl_command_queue default_queue;
     size_t alignment; /* of a sub-buffer's start, in bytes */
     uint64_t largest_buffer;
-    bool is_pocl;
+    bool is_pocl, is_nvidia;
 
     pthread_mutex_t lock; /* for the rest, and for the `native` of the device's events */
     void *buffers;        /* a tsearch tree, by address */

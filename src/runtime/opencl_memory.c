@@ -57,6 +57,20 @@ static gpurtc_status allocate(gpurtc_device *device, cl_ulong flags, size_t size
     return opencl_check("clCreateBuffer", result, error);
 }
 
+/* NVIDIA's driver gives a buffer its memory at the first use, and crashes if that is through
+ * several sub-buffers. The write has a queue of its own, so that it waits for no other work. */
+static gpurtc_status touch(const gpurtc_buffer *buffer, gpurtc_error **error)
+{
+    cl_int result;
+    cl_command_queue queue = opencl.clCreateCommandQueue(
+        buffer->device->native, opencl_context_of(buffer->device)->id, 0, &result);
+    if (result)
+        return opencl_check("clCreateCommandQueue", result, error);
+    result = opencl.clEnqueueWriteBuffer(queue, buffer->native, true, 0, 1, "", 0, NULL, NULL);
+    opencl.clReleaseCommandQueue(queue);
+    return opencl_check("clEnqueueWriteBuffer", result, error);
+}
+
 static gpurtc_status adopt(const gpurtc_buffer *buffer, gpurtc_error **error)
 {
     cl_context owner = NULL;
@@ -79,7 +93,11 @@ static gpurtc_status buffer_open(gpurtc_buffer *buffer, const void *contents, gp
     if (status)
         return status;
     buffer->native = memory;
-    status = reserve_address(buffer, error);
+    bool is_unwritten = !buffer->is_adopted && !contents;
+    if (is_unwritten && opencl_context_of(buffer->device)->is_nvidia)
+        status = touch(buffer, error);
+    if (!status)
+        status = reserve_address(buffer, error);
     if (status)
         opencl.clReleaseMemObject(memory);
     return status;

@@ -45,10 +45,9 @@ static void use_a_decimal_comma(void)
 static void assert_echoes(gpurtc_program *program, const float *floats, size_t size,
                           const struct geometry *geometry)
 {
-    /* NVIDIA's OpenCL takes offsets in steps of 512, into a buffer that has been written. */
+    /* NVIDIA's OpenCL takes offsets in steps of 512. */
     gpurtc_buffer *echoes;
     assert_ok(gpurtc_buffer_create(device, 2048, NULL, &echoes, &test_error));
-    assert_ok(gpurtc_buffer_fill(echoes, 0, 0, 2048, NULL, &test_error));
     char *base = gpurtc_buffer_address(echoes);
     assert_ok(exact_echo(program, GPURTC_DESC(gpurtc_launch, .grid = {1}, .block = {1}),
                          (void *)base, (void *)(base + 512), (void *)(base + 1024), &test_error));
