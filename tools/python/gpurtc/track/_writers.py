@@ -14,6 +14,7 @@ import numpy
 
 from .._tracks import FIT_STATUSES
 from ._formats import format_of, need
+from ._parquet import JoinedFile
 from ._readers import Columns
 
 VERSION_KEY, VERSION = "gpurtc_version", 1
@@ -85,11 +86,6 @@ class Writer(ABC):
 
 class _ThroughArrow(Writer):
     library = "pyarrow"
-    _writer: Any = None
-
-    @abstractmethod
-    def _start(self, sink: Any, schema: Any) -> Any:
-        """Returns pyarrow's writer."""
 
     def prepare(self, event_id: int, columns: Columns) -> Any:
         arrow = need("pyarrow")
@@ -107,6 +103,44 @@ class _ThroughArrow(Writer):
         schema = arrow.schema(fields, {VERSION_KEY: str(VERSION)})
         return arrow.Table.from_arrays(list(arrays.values()), schema=schema)
 
+
+class _Parquet(_ThroughArrow):
+    def __init__(self, path: Path, name: str, has_lists: bool) -> None:
+        super().__init__(path, name, has_lists)
+        self._joined = JoinedFile(self._file)
+
+    def prepare(self, event_id: int, columns: Columns) -> Any:
+        def stored(name: str) -> str:
+            return f"{name}.list.element" if self._has_lists and name != "event_id" else name
+
+        table, sink = super().prepare(event_id, columns), need("pyarrow").BufferOutputStream()
+        steady = [stored(name) for name in _STEADY_COLUMNS if name in table.schema.names]
+        # Floats do not compress, and dictionaries are slow to make.
+        need("pyarrow.parquet").write_table(
+            table,
+            sink,
+            compression="none",
+            use_dictionary=[stored("fit_status")],
+            column_encoding=dict.fromkeys(steady, "DELTA_BINARY_PACKED"),
+            write_statistics=["event_id"],
+            write_batch_size=1 << 16,
+            write_page_index=False,
+        )
+        return memoryview(sink.getvalue())
+
+    def append(self, prepared: Any) -> None:
+        self._joined.append(prepared)
+
+    def _flush(self) -> None:
+        self._joined.finish()
+
+
+class _ArrowFile(_ThroughArrow):
+    _writer: Any = None
+
+    def _start(self, sink: Any, schema: Any) -> Any:
+        return need("pyarrow").ipc.new_file(sink, schema)
+
     def append(self, prepared: Any) -> None:
         if self._writer is None:
             # Arrow's own file needs no GIL.
@@ -119,30 +153,7 @@ class _ThroughArrow(Writer):
         self._sink.close()
 
 
-class _Parquet(_ThroughArrow):
-    def _start(self, sink: Any, schema: Any) -> Any:
-        def stored(name: str) -> str:
-            return f"{name}.list.element" if self._has_lists and name != "event_id" else name
-
-        steady = [stored(name) for name in _STEADY_COLUMNS if name in schema.names]
-        # Floats do not compress, and dictionaries are slow to make.
-        return need("pyarrow.parquet").ParquetWriter(
-            sink,
-            schema,
-            compression="none",
-            use_dictionary=[stored("fit_status")],
-            column_encoding=dict.fromkeys(steady, "DELTA_BINARY_PACKED"),
-            write_statistics=["event_id"],
-            write_batch_size=1 << 16,
-        )
-
-
-class _ArrowFile(_ThroughArrow):
-    def _start(self, sink: Any, schema: Any) -> Any:
-        return need("pyarrow").ipc.new_file(sink, schema)
-
-
-class _ArrowStream(_ThroughArrow):
+class _ArrowStream(_ArrowFile):
     def _start(self, sink: Any, schema: Any) -> Any:
         return need("pyarrow").ipc.new_stream(sink, schema)
 
