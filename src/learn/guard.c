@@ -138,10 +138,12 @@ bool guard_launch(struct learned_kernel *kernel, const struct learned_launch *la
             return false;
         struct binding *binding = bind(kernel, choice);
         driver_function function = binding ? binding->function : NULL;
+        struct merging merging = choice->variant->merging;
         if (function)
-            return !cuda.common.launch(function, shape[0], shape[1], shape[2], shape[3], shape[4],
-                                       shape[5], shape[SHAPE_SHARED], launch->stream,
-                                       launch->arguments, NULL);
+            return !cuda.common.launch(
+                function, merged_size(merging, shape, 0), merged_size(merging, shape, 1),
+                merged_size(merging, shape, 2), shape[3], shape[4], shape[5], shape[SHAPE_SHARED],
+                launch->stream, launch->arguments, NULL);
     }
     return false;
 }

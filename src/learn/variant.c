@@ -1,6 +1,7 @@
 /*   variant  = sealed "GPURTCLV" { view code, identity, facts, strings variables, u32 carve-out,
  *              texts bundle, name, target, compiler and summary, reals gain and tolerance,
- *              u32 is exact, u32 registers, u64 created }
+ *              u32 is exact, u32 registers, u64 created,
+ *              since version 2: u32 axis and count of merged blocks }
  *   identity = digest subject, u64 image, text symbol, text model
  *   facts    = (u32 grid, u32 block) for each axis, u32 shared bytes,
  *              u32 count, (u32 kind, parameter, offset and size, u64 value)...
@@ -12,7 +13,7 @@
 
 #include <stdlib.h>
 
-static const struct seal_format format = {"learned variant", "GPURTCLV", 1};
+static const struct seal_format format = {"learned variant", "GPURTCLV", 2};
 
 void put_real(struct bytes *out, double value)
 {
@@ -90,6 +91,8 @@ void variant_encode(const struct learned_variant *variant, struct bytes *out)
     put_u32(out, variant->is_exact);
     put_u32(out, variant->registers);
     put_u64(out, variant->created);
+    put_u32(out, variant->merging.axis);
+    put_u32(out, variant->merging.count);
     seal_end(out, start);
 }
 
@@ -115,6 +118,11 @@ gpurtc_status variant_decode(struct view bytes, struct arena *arena,
     variant->is_exact = get_u32(&in);
     variant->registers = get_u32(&in);
     variant->created = get_u64(&in);
+    variant->merging = (struct merging){0};
+    if (seal_version(bytes) >= 2) {
+        variant->merging.axis = get_below(&in, 3);
+        variant->merging.count = get_u32(&in);
+    }
     if (arena->failed)
         return FAIL_MEMORY(error);
     return in.failed ? FAIL(error, GPURTC_ERROR_FORMAT, "the learned variant is damaged")

@@ -30,4 +30,17 @@ struct facts {
     size_t count;
 };
 
+/* Each of a variant's blocks stands for `count` neighbours on one axis, whose size is a fact. */
+struct merging {
+    uint32_t axis;
+    uint32_t count; /* 0 if each stands for itself */
+};
+
+/* The size of the grid that the variant is launched with. */
+static inline uint32_t merged_size(struct merging merging, const uint32_t grid[3], uint32_t axis)
+{
+    bool is_merged = merging.count && axis == merging.axis && grid[axis];
+    return is_merged ? (grid[axis] - 1) / merging.count + 1 : grid[axis];
+}
+
 #endif

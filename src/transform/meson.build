@@ -8,10 +8,12 @@ core_sources += files(
 
 # Only a learning run's trials need these, so the library is spared them.
 trial_sources = files(
+  'ptx_approximate.c',
   'ptx_flow.c',
   'ptx_fold.c',
   'ptx_kernel.c',
   'ptx_lift.c',
   'ptx_lift_arithmetic.c',
+  'ptx_merge.c',
   'ptx_variant.c',
 )

@@ -218,6 +218,12 @@ void ptx_write_body(const struct ptx_body *body, struct bytes *out)
         ptx_write_statement(&body->statements[i], out);
 }
 
+bool ptx_is_declaration(const struct ptx_statement *statement)
+{
+    return statement->kind == PTX_DIRECTIVE && !statement->depth &&
+           !ptx_has(statement->word, "pragma");
+}
+
 /* ---- Words ---- */
 
 bool ptx_next_name(const char **at, struct view *name)
@@ -240,6 +246,14 @@ bool ptx_name_is(struct view name, const char *text)
 bool ptx_opcode_among(const char *opcode, const char *words)
 {
     return text_matches((struct view){opcode, strcspn(opcode, ".")}, words);
+}
+
+bool ptx_is_arithmetic(const char *opcode)
+{
+    return ptx_opcode_among(opcode,
+                            "add sub mul mad fma div rem rcp sqrt rsqrt sin cos lg2 ex2 tanh abs "
+                            "neg min max cvt cvta setp set selp slct copysign testp popc clz brev "
+                            "bfind bfe bfi prmt lop3 shf mul24 mad24 sad dp4a dp2a mov");
 }
 
 bool ptx_has(const char *text, const char *modifier)

@@ -53,12 +53,16 @@ struct ptx_module ptx_read_module(struct arena *arena, const char *text);
 struct ptx_body ptx_read_body(struct arena *arena, const char *text);
 void ptx_write_statement(const struct ptx_statement *statement, struct bytes *out);
 void ptx_write_body(const struct ptx_body *body, struct bytes *out);
+/* Of registers or memory, and outside any group. */
+bool ptx_is_declaration(const struct ptx_statement *statement);
 
 /* Finds the next register or symbol from `*at`, and moves that past it. */
 bool ptx_next_name(const char **at, struct view *name);
 bool ptx_name_is(struct view name, const char *text);
 /* Whether the opcode is one of the words, with any modifiers. */
 bool ptx_opcode_among(const char *opcode, const char *words);
+/* Whether its result depends on its operands alone, but for a carry. */
+bool ptx_is_arithmetic(const char *opcode);
 /* Whether the text has ".modifier" whole. */
 bool ptx_has(const char *text, const char *modifier);
 /* The elements of "{a, b}", or else the operand alone. */

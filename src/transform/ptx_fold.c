@@ -254,12 +254,6 @@ static void mark_unchanging(const struct editor *editor, struct ptx_statement *l
 
 /* ---- The body ---- */
 
-static bool is_declaration(const struct ptx_statement *statement)
-{
-    return statement->kind == PTX_DIRECTIVE && !statement->depth &&
-           !ptx_has(statement->word, "pragma");
-}
-
 static const char *relabelled(const struct editor *editor, const char *name)
 {
     bool is_second_copy = editor->recipe->constants.count && !editor->knows_constants;
@@ -275,7 +269,7 @@ static void add_code(struct editor *editor)
     for (size_t i = 0; i < body->count; i++) {
         struct ptx_statement statement = body->statements[i];
         const char *target = "";
-        if (is_declaration(&statement))
+        if (ptx_is_declaration(&statement))
             continue;
         statement.word = relabelled(editor, statement.word);
         if (ptx_opcode_among(statement.word, "bra") && statement.operands.count == 1) {
@@ -316,7 +310,7 @@ struct ptx_body ptx_fold(const struct ptx_kernel *kernel, const struct variant_r
     struct editor editor = {kernel, recipe, .knows_constants = recipe->constants.count > 0};
     add_text(&editor, NULL, own_registers);
     for (size_t i = 0; i < kernel->entry.body.count; i++)
-        if (is_declaration(&kernel->entry.body.statements[i]))
+        if (ptx_is_declaration(&kernel->entry.body.statements[i]))
             add_bound(&editor, &kernel->entry.body.statements[i]);
     if (editor.knows_constants) {
         add_constant_guard(&editor);

@@ -7,12 +7,7 @@
 #define LABEL_START "$L__"
 #define DEPOT "__local_depot"
 
-/* Their results depend on their operands alone, so the compiler may move or drop them. */
-static const char pure[] =
-    "add sub mul mad fma div rem rcp sqrt rsqrt sin cos lg2 ex2 tanh abs neg "
-    "min max cvt cvta setp set selp slct copysign testp popc clz brev bfind "
-    "bfe bfi prmt lop3 shf mul24 mad24 sad dp4a dp2a mov";
-/* Like those, they only write their first operand. */
+/* Like arithmetic, they only write their first operand. */
 static const char with_result[] = "ld ldu atom shfl vote match redux activemask mma ldmatrix addc "
                                   "subc madc";
 /* A computed branch has no C++, and the others need their registers left where they are. */
@@ -43,7 +38,8 @@ const char *lift_variable(struct lifter *lifter, struct view name, struct ptx_ty
     if (variable && !*variable) {
         *variable = arena_format(lifter->arena, "ptx_%.*s", (int)name.size - 1,
                                  (const char *)name.data + 1);
-        bytes_format(&lifter->declarations, "%s %s = 0;\n", lift_type_name(*type), *variable);
+        bytes_format(&lifter->declarations, "%s %s%s;\n", lift_type_name(*type), *variable,
+                     lifter->initialiser);
     }
     return variable ? *variable : NULL;
 }
@@ -222,7 +218,7 @@ static bool is_pure_instruction(struct lifter *lifter, const struct ptx_statemen
     if (ptx_opcode_among(word, "ld") && instruction->operands.count == 2 &&
         ptx_read_address(instruction->operands.items[1], &base, &offset))
         return ptx_has(word, "param") || ptx_name_is(base, VARIANT_TABLE);
-    return ptx_opcode_among(word, pure) && !ptx_has(word, "cc") &&
+    return ptx_is_arithmetic(word) && !ptx_has(word, "cc") &&
            !names_special_register(lifter, instruction);
 }
 
@@ -231,7 +227,7 @@ static void lift_to_assembly(struct lifter *lifter, const struct ptx_statement *
 {
     bool is_instruction = first->kind == PTX_INSTRUCTION;
     struct assembly assembly = {
-        lifter, .is_understood = is_instruction && (ptx_opcode_among(first->word, pure) ||
+        lifter, .is_understood = is_instruction && (ptx_is_arithmetic(first->word) ||
                                                     ptx_opcode_among(first->word, with_result))};
     struct bytes text = {0};
     for (int pass = 0; pass < 2; pass++) {
@@ -328,10 +324,13 @@ static size_t lift_statement(struct lifter *lifter, const struct ptx_statement *
     return count;
 }
 
-bool ptx_lift(struct arena *arena, const struct ptx_body *body, enum lifting lifting,
+bool ptx_lift(struct arena *arena, const struct ptx_body *body, const struct variant_recipe *recipe,
               struct bytes *out)
 {
-    struct lifter lifter = {arena, lifting, .registers = ptx_list_registers(arena, body)};
+    /* A merged copy can pass over a stretch, and would then have to clear all that it sets. */
+    const char *initialiser = recipe->merging.count ? "" : " = 0";
+    struct lifter lifter = {arena, recipe->lifting, initialiser,
+                            .registers = ptx_list_registers(arena, body)};
     bool is_possible = true;
     for (size_t i = 0; i < body->count; i++)
         is_possible &= can_lift(&lifter, &body->statements[i]);

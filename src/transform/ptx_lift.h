@@ -8,6 +8,7 @@
 struct lifter {
     struct arena *arena;
     enum lifting lifting;
+    const char *initialiser; /* of each variable */
     struct dictionary registers;
     struct dictionary declared; /* the registers that have a variable so far */
     struct bytes declarations, code;
@@ -15,7 +16,7 @@ struct lifter {
 
 /* ptx_lift.c. Shared variables are left out: the caller declares them in the module. False if the
  * body has what C++ cannot say. */
-bool ptx_lift(struct arena *arena, const struct ptx_body *body, enum lifting lifting,
+bool ptx_lift(struct arena *arena, const struct ptx_body *body, const struct variant_recipe *recipe,
               struct bytes *out);
 /* The register's variable, or NULL if the name is no register. */
 const char *lift_variable(struct lifter *lifter, struct view name, struct ptx_type *type);

@@ -6,7 +6,8 @@ static const char opening[] = "extern \"C\" __global__ void gpurtc_prelude() { a
                               "R\"gpurtc_ptx(ret;\n}\n";
 static const char closing[] = ".func gpurtc_unused()\n{\n)gpurtc_ptx\"); }\n";
 
-static void write_needed(const struct ptx_kernel *kernel, struct bytes *out)
+static void write_needed(const struct ptx_kernel *kernel, const struct variant_recipe *recipe,
+                         struct bytes *out)
 {
     if (kernel->variables.count)
         bytes_format(out, ".visible .const .align 8 .b64 " VARIANT_TABLE "[%zu];\n",
@@ -18,6 +19,8 @@ static void write_needed(const struct ptx_kernel *kernel, struct bytes *out)
         bytes_format(out, "%s%s\n", item->head, item->body ? "\n{" : ";");
         if (item->body) {
             struct ptx_body bound = ptx_bind_variables(kernel, &kernel->needed[i].body);
+            if (recipe->approximates)
+                bound = ptx_approximate(kernel->arena, item->name, &bound);
             ptx_write_body(&bound, out);
             bytes_append_text(out, "}\n");
         }
@@ -70,10 +73,11 @@ static void write_signature(const struct ptx_kernel *kernel, const struct varian
         bytes_format(out, "%sgpurtc_bytes<%u, %u>", i ? ", " : "", kernel->parameters[i].size,
                      kernel->parameters[i].alignment);
     bytes_append_text(out, ")\n{\n");
-    for (int axis = 0; axis < 3; axis++) {
+    for (uint32_t axis = 0; axis < 3; axis++) {
         bytes_format(out, "__builtin_assume(threadIdx.%c < %u);\n", 'x' + axis, block[axis]);
         if (grid[axis])
-            bytes_format(out, "__builtin_assume(blockIdx.%c < %u);\n", 'x' + axis, grid[axis]);
+            bytes_format(out, "__builtin_assume(blockIdx.%c < %u);\n", 'x' + axis,
+                         merged_size(recipe->merging, grid, axis));
     }
 }
 
@@ -81,8 +85,12 @@ bool ptx_write_variant(const struct ptx_kernel *kernel, const struct variant_rec
                        struct bytes *source)
 {
     struct ptx_body body = ptx_fold(kernel, recipe);
+    if (recipe->approximates)
+        body = ptx_approximate(kernel->arena, kernel->entry.item->name, &body);
+    if (recipe->merging.count)
+        body = ptx_merge(kernel->arena, &body, recipe);
     bytes_append_text(source, opening);
-    write_needed(kernel, source);
+    write_needed(kernel, recipe, source);
     if (recipe->lifting == LIFT_NOTHING)
         write_folded(kernel, recipe, &body, source);
     else
@@ -91,7 +99,7 @@ bool ptx_write_variant(const struct ptx_kernel *kernel, const struct variant_rec
     bool is_written = true;
     if (recipe->lifting != LIFT_NOTHING) {
         write_signature(kernel, recipe, source);
-        is_written = ptx_lift(kernel->arena, &body, recipe->lifting, source);
+        is_written = ptx_lift(kernel->arena, &body, recipe, source);
         bytes_append_text(source, "}\n");
     }
     return is_written && !source->failed && !kernel->arena->failed;

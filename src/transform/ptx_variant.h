@@ -37,6 +37,8 @@ struct variant_recipe {
     enum lifting lifting;
     uint32_t min_blocks; /* on a multiprocessor; 0 leaves the registers to ptxas */
     bool hides_block;    /* from ptxas, which then chooses them as if it might be any */
+    bool approximates;
+    struct merging merging;
 };
 
 /* ptx_fold.c */
@@ -46,6 +48,16 @@ struct constant_words ptx_list_constants(const struct ptx_kernel *kernel);
 struct ptx_body ptx_fold(const struct ptx_kernel *kernel, const struct variant_recipe *recipe);
 /* A called function's body, with the original's variables. */
 struct ptx_body ptx_bind_variables(const struct ptx_kernel *kernel, const struct ptx_body *body);
+
+/* ptx_approximate.c. `name` is that of the body's function. */
+struct ptx_body ptx_approximate(struct arena *arena, const char *name, const struct ptx_body *body);
+
+/* ptx_merge.c */
+
+/* How many of its blocks may become one; 1 if they could then wait for each other. */
+uint32_t ptx_merge_limit(const struct ptx_kernel *kernel);
+struct ptx_body ptx_merge(struct arena *arena, const struct ptx_body *body,
+                          const struct variant_recipe *recipe);
 
 /* ptx_variant.c. Appends a source for NVRTC, whose kernel has the original's symbol. False if the
  * kernel cannot be lifted. */

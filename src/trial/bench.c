@@ -28,11 +28,11 @@ static void set_attributes(struct bench *bench, driver_function function, int ca
 }
 
 /* The replay that is timed comes last, so that the variables are then its own. */
-static enum likeness check(struct bench *bench, driver_function function)
+static enum likeness check(struct bench *bench, struct runner runner)
 {
     enum likeness worst = LIKENESS_EQUAL;
     for (size_t i = bench->replay_count; i-- > 0 && worst >= LIKENESS_CLOSE;) {
-        enum likeness likeness = replay_check(&bench->replays[i], function, bench->tolerance);
+        enum likeness likeness = replay_check(&bench->replays[i], runner, bench->tolerance);
         worst = likeness < worst ? likeness : worst;
     }
     return worst;
@@ -41,7 +41,7 @@ static enum likeness check(struct bench *bench, driver_function function)
 static const char *check_original(struct bench *bench)
 {
     bool has_output = false;
-    set_attributes(bench, bench->original, bench->replays[0].capture->carveout);
+    set_attributes(bench, bench->original.function, bench->replays[0].capture->carveout);
     for (size_t i = 0; i < bench->replay_count; i++) {
         replay_expect(&bench->replays[i], bench->original);
         has_output |= bench->replays[i].has_output;
@@ -160,18 +160,20 @@ static int compare_reals(const void *first, const void *second)
     return (a > b) - (a < b);
 }
 
-/* The two take turns, so that the clock's drift touches both. A long kernel's time is steady. */
-static double time_gain(struct bench *bench, driver_function function, bool is_careful)
+/* The two take turns, so that the clock's drift touches both. A long kernel's time is steady,
+ * so the one from its check will do at first. */
+static double time_gain(struct bench *bench, struct runner runner, bool is_careful)
 {
     double fitting = (is_careful ? CAREFUL_SECONDS : QUICK_SECONDS) / bench->original_seconds;
     size_t count = is_careful ? CAREFUL_TIMINGS : QUICK_TIMINGS;
     if (fitting < (double)count)
         count = (size_t)fitting | 1;
+    if (count == 1 && !is_careful)
+        return bench->original_seconds / bench->replays[0].seconds;
     double gains[CAREFUL_TIMINGS];
     for (size_t i = 0; i < count; i++) {
-        double own = count == 1 && !is_careful ? bench->original_seconds
-                                               : replay_time(bench->replays, bench->original);
-        gains[i] = own / replay_time(bench->replays, function);
+        double own = replay_time(bench->replays, bench->original);
+        gains[i] = own / replay_time(bench->replays, runner);
     }
     qsort(gains, count, sizeof *gains, compare_reals);
     return gains[count / 2];
@@ -190,10 +192,11 @@ void bench_measure(struct bench *bench, struct candidate *candidate, bool is_car
     fill_table(bench, module);
     set_attributes(bench, function, candidate->carveout);
     describe(bench, function, candidate);
-    enum likeness likeness = candidate->blocks ? check(bench, function) : LIKENESS_UNKNOWN;
+    struct runner runner = {function, candidate->recipe.merging};
+    enum likeness likeness = candidate->blocks ? check(bench, runner) : LIKENESS_UNKNOWN;
     candidate->likeness = likeness < bench->own_likeness ? likeness : bench->own_likeness;
     if (candidate->likeness >= LIKENESS_CLOSE)
-        candidate->gain = time_gain(bench, function, is_careful);
+        candidate->gain = time_gain(bench, runner, is_careful);
     VISIT(visit, module_unload, module);
     if (visit->result)
         candidate->likeness = LIKENESS_UNKNOWN;

@@ -8,7 +8,7 @@ struct bench {
     struct rig *rig;
     const struct goals *goals;
     driver_module module; /* the original's */
-    driver_function original;
+    struct runner original;
     struct tolerance tolerance;
 
     struct replay replays[GOAL_CAPTURE_LIMIT];

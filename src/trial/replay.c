@@ -205,14 +205,24 @@ static void restore(struct replay *replay, bool only_output)
     }
 }
 
-static void launch(struct replay *replay, driver_function function)
+/* Returns its seconds. */
+static double launch(struct replay *replay, struct runner runner)
 {
+    struct rig *rig = replay->rig;
     const uint32_t *shape = replay->words;
-    VISIT(&replay->rig->visit, launch, function, shape[0], shape[1], shape[2], shape[3], shape[4],
-          shape[5], shape[SHAPE_SHARED], replay->rig->stream, replay->arguments, NULL);
+    float milliseconds = 0;
+    rig_pause(rig);
+    VISIT(&rig->visit, event_record, rig->start, rig->stream);
+    VISIT(&rig->visit, launch, runner.function, merged_size(runner.merging, shape, 0),
+          merged_size(runner.merging, shape, 1), merged_size(runner.merging, shape, 2), shape[3],
+          shape[4], shape[5], shape[SHAPE_SHARED], rig->stream, replay->arguments, NULL);
+    VISIT(&rig->visit, event_record, rig->end, rig->stream);
+    VISIT(&rig->visit, event_wait, rig->end);
+    VISIT(&rig->visit, event_elapsed, &milliseconds, rig->start, rig->end);
+    return milliseconds / 1e3;
 }
 
-void replay_expect(struct replay *replay, driver_function original)
+void replay_expect(struct replay *replay, struct runner original)
 {
     struct rig *rig = replay->rig;
     restore(replay, false);
@@ -231,11 +241,10 @@ void replay_expect(struct replay *replay, driver_function original)
     }
 }
 
-enum likeness replay_check(struct replay *replay, driver_function function,
-                           struct tolerance tolerance)
+enum likeness replay_check(struct replay *replay, struct runner runner, struct tolerance tolerance)
 {
     restore(replay, false);
-    launch(replay, function);
+    replay->seconds = launch(replay, runner);
     for (size_t i = 0; i < replay->capture->region_count; i++) {
         const struct copies *copies = &replay->copies[i];
         struct run run = {copies->working, copies->after ? copies->after : copies->before,
@@ -246,16 +255,8 @@ enum likeness replay_check(struct replay *replay, driver_function function,
     return rig_likeness(replay->rig);
 }
 
-double replay_time(struct replay *replay, driver_function function)
+double replay_time(struct replay *replay, struct runner runner)
 {
-    struct rig *rig = replay->rig;
-    float milliseconds = 0;
     restore(replay, true);
-    rig_pause(rig);
-    VISIT(&rig->visit, event_record, rig->start, rig->stream);
-    launch(replay, function);
-    VISIT(&rig->visit, event_record, rig->end, rig->stream);
-    VISIT(&rig->visit, event_wait, rig->end);
-    VISIT(&rig->visit, event_elapsed, &milliseconds, rig->start, rig->end);
-    return milliseconds / 1e3;
+    return launch(replay, runner);
 }

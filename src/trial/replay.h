@@ -47,6 +47,12 @@ struct copies {
     char *after; /* NULL if the original leaves it as it was */
 };
 
+/* The original, or a candidate. */
+struct runner {
+    driver_function function;
+    struct merging merging;
+};
+
 struct replay {
     struct rig *rig;
     const struct capture *capture;
@@ -54,6 +60,7 @@ struct replay {
     uint32_t *words;
     void **arguments;
     bool has_output;
+    double seconds; /* of the last check's launch */
 };
 
 /* `module` is the original's. Returns why it cannot be replayed, or NULL. Close it either way. */
@@ -61,10 +68,9 @@ const char *replay_open(struct replay *replay, const struct goals *goals, const 
                         driver_module module);
 void replay_close(struct replay *replay);
 /* Runs the original, and keeps what it writes. */
-void replay_expect(struct replay *replay, driver_function original);
-enum likeness replay_check(struct replay *replay, driver_function function,
-                           struct tolerance tolerance);
+void replay_expect(struct replay *replay, struct runner original);
+enum likeness replay_check(struct replay *replay, struct runner runner, struct tolerance tolerance);
 /* In seconds. It must follow a check of this replay that found no difference. */
-double replay_time(struct replay *replay, driver_function function);
+double replay_time(struct replay *replay, struct runner runner);
 
 #endif

@@ -1,15 +1,19 @@
-/* Three rounds: what to fold, then ptxas's options, then the carve-out. Each starts from the best
- * so far, and the winner is measured once more, since the best of many timings flatters. */
+/* Four rounds: what to fold, merging blocks, ptxas's options, and the carve-out. Each starts from
+ * the best so far, and the winner is measured once more, since the best of many timings flatters.
+ */
 #include "trial/search.h"
 
 #include <string.h>
 
 enum {
-    ROUND_LIMIT = 20
+    ROUND_LIMIT = 20,
+    MOST_MERGED = 8,
+    /* Fewer leave a large GPU's multiprocessors idle. */
+    LEAST_MERGED_BLOCKS = 100
 };
 
 /* To be kept at all, and to displace an earlier candidate, which takes less for granted. */
-#define LEAST_GAIN 1.03
+#define LEAST_GAIN 1.02
 #define LEAST_STEP 1.015
 /* Results that are only close must pay more. */
 #define INEXACT_STEP 1.03
@@ -51,8 +55,13 @@ static struct round list_recipes(const struct search *search)
     struct facts most = goal->apart.items ? goal->apart : goal->facts;
     for (int lifting = LIFT_NOTHING; search->constants.count && lifting <= LIFT_FLOATS; lifting++)
         add_recipe(&round, search, most, (enum lifting)lifting, true);
-    if (search->has_tolerance)
-        add_recipe(&round, search, most, LIFT_RECIPROCALS, true);
+    if (!search->has_tolerance)
+        return round;
+    add_recipe(&round, search, most, LIFT_RECIPROCALS, true);
+    for (int lifting = LIFT_FLOATS; lifting <= LIFT_RECIPROCALS; lifting++) {
+        add_recipe(&round, search, most, (enum lifting)lifting, true);
+        round.items[round.count - 1].recipe.approximates = true;
+    }
     return round;
 }
 
@@ -61,6 +70,38 @@ static struct candidate *add_like(struct round *round, const struct candidate *b
     struct candidate *added = &round->items[round->count++];
     *added = (struct candidate){best->recipe, best->option, best->carveout, .code = {0}};
     return added;
+}
+
+/* On the longest axis whose size is known. */
+static void add_mergings(struct round *round, const struct search *search,
+                         const struct candidate *base)
+{
+    const uint32_t *grid = base->recipe.facts.grid;
+    uint32_t longest = 0;
+    uint64_t blocks = 1;
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        longest = grid[axis] > grid[longest] ? axis : longest;
+        blocks *= grid[axis] ? grid[axis] : 1;
+    }
+    for (uint32_t count = 2; count <= MOST_MERGED; count *= 2)
+        if (count <= search->merge_limit && count <= grid[longest] &&
+            blocks / count >= LEAST_MERGED_BLOCKS)
+            add_like(round, base)->recipe.merging = (struct merging){longest, count};
+}
+
+/* Lifted, the copies share their arithmetic. */
+static struct round list_mergings(const struct search *search, struct candidate base)
+{
+    const struct goal *goal = search->goal;
+    struct round round = {.count = 0};
+    if (base.recipe.lifting == LIFT_NOTHING)
+        base.recipe.lifting = LIFT_INTEGERS;
+    base.recipe.facts = goal->facts;
+    add_mergings(&round, search, &base);
+    base.recipe.facts = goal->apart;
+    if (goal->apart.items)
+        add_mergings(&round, search, &base);
+    return round;
 }
 
 /* One block lets ptxas take all the registers that it likes. */
@@ -144,6 +185,16 @@ static bool has_time(struct progress *progress)
     return !progress->has_run_out;
 }
 
+/* What rounds otherwise on purpose is never called equal, whatever the captures show. */
+static void measure(const struct search *search, struct candidate *candidate, bool is_careful)
+{
+    const struct variant_recipe *recipe = &candidate->recipe;
+    search->tools.measure(search->tools.user, candidate, is_careful);
+    if (candidate->likeness == LIKENESS_EQUAL &&
+        (recipe->approximates || recipe->lifting == LIFT_RECIPROCALS))
+        candidate->likeness = LIKENESS_CLOSE;
+}
+
 /* What has been compiled is worth measuring, so the first candidates are, however late it is. */
 static void play(struct progress *progress, struct round round)
 {
@@ -158,7 +209,7 @@ static void play(struct progress *progress, struct round round)
             continue;
         if (merit(&progress->best) >= LEAST_GAIN && !has_time(progress))
             break;
-        tools->measure(tools->user, candidate, false);
+        measure(progress->search, candidate, false);
         progress->has_built |= candidate->likeness != LIKENESS_UNKNOWN;
         progress->has_differed |= candidate->likeness == LIKENESS_DIFFERENT;
         rank(progress, candidate);
@@ -181,12 +232,13 @@ const char *search_run(const struct search *search, struct candidate *winner)
     struct progress progress = {.search = search};
     play(&progress, list_recipes(search));
     if (merit(&progress.best) > 0) {
+        play(&progress, list_mergings(search, progress.best));
         play(&progress, list_options(&progress));
         play(&progress, list_carveouts(&progress.best));
     }
     *winner = progress.best;
     if (winner->gain >= LEAST_GAIN)
-        search->tools.measure(search->tools.user, winner, true);
+        measure(search, winner, true);
     if (winner->likeness > progress.best.likeness)
         winner->likeness = progress.best.likeness;
     bool is_kept = winner->likeness >= LIKENESS_CLOSE && winner->gain >= LEAST_GAIN;
@@ -220,6 +272,10 @@ const char *candidate_summary(struct arena *arena, const struct candidate *candi
         bytes_append_text(&text, ", __constant__ data");
     if (recipe->lifting == LIFT_RECIPROCALS)
         bytes_append_text(&text, ", reciprocals");
+    if (recipe->approximates)
+        bytes_append_text(&text, ", approximations");
+    if (recipe->merging.count)
+        bytes_format(&text, ", %u blocks in one", recipe->merging.count);
     if (recipe->min_blocks || recipe->hides_block)
         bytes_format(&text, ", %u registers", candidate->registers);
     if (candidate->option)

@@ -41,6 +41,7 @@ struct search {
     int32_t carveout;                /* the original's */
     bool has_tolerance;
     struct search_tools tools;
+    uint32_t merge_limit;
 };
 
 /* Returns why no candidate is kept, or else NULL and the winner. */

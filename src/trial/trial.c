@@ -81,7 +81,8 @@ static gpurtc_status load_original(struct trial *trial, gpurtc_error **error)
     if (status || !kept)
         return status ? status : FAIL_MEMORY(error);
     VISIT(visit, module_load, &trial->bench.module, kept, 0, NULL, NULL);
-    VISIT(visit, module_function, &trial->bench.original, trial->bench.module, kernel->symbol);
+    VISIT(visit, module_function, &trial->bench.original.function, trial->bench.module,
+          kernel->symbol);
     return visit->result ? visit_failure(visit, error) : GPURTC_OK;
 }
 
@@ -169,6 +170,7 @@ static void keep(struct trial *trial, const struct candidate *winner)
         .variables = trial->kernel.variables,
         .carveout = winner->carveout,
         .code = winner->code,
+        .merging = winner->recipe.merging,
         .bundle = last.original.bundle,
         .name = symbol_signature(arena, kernel->symbol),
         .target = last.original.target.name,
@@ -214,7 +216,8 @@ static const char *pursue(struct trial *trial, const struct goal *goal)
                                 bench_read_constants(&trial->bench),
                                 goal->captures[0]->carveout,
                                 trial->bench.tolerance.relative > 0,
-                                {build, measure, has_time, trial}};
+                                {build, measure, has_time, trial},
+                                ptx_merge_limit(&trial->kernel)};
         reason = search_run(&search, &winner);
     }
     bench_close(&trial->bench);

@@ -126,11 +126,15 @@ check_other_host() {
 
 # Both are of the version 2 sample. The stand-in runs no code, so a replay gets as far as comparing.
 check_learning() {
-    echo "the learned variant"
-    install -m 644 "$here/learned-1.archive" .
-    local -x GPURTC_CACHE_PATH=$PWD/learned-1.archive:$PWD/archive GPURTC_CACHE_DIR=$scratch/learning
-    GPURTC_NO_COMPILE=1 GPURTC_LOG=info on_gpu run sample.gpurtc
-    says 'runs a learned variant: 1 value'
+    local -x GPURTC_CACHE_PATH GPURTC_CACHE_DIR=$scratch/learning
+    local version
+    for version in 1 2; do
+        echo "the learned variant, version $version"
+        install -m 644 "$here/learned-$version.archive" .
+        GPURTC_CACHE_PATH=$PWD/learned-$version.archive:$PWD/archive
+        GPURTC_NO_COMPILE=1 GPURTC_LOG=info on_gpu run sample.gpurtc
+        says 'runs a learned variant: 1 value'
+    done
     echo "the watch folder"
     if ! command -v nvcc >/dev/null; then
         echo "skipped: its trial needs CUDA"

@@ -41,7 +41,8 @@ compiled_dep = declare_dependency(
   dependencies: [trial_dep, support_dep],
 )
 foreach name, more : {
-  'goals': [], 'analysis': [], 'recipes': [], 'integers': [], 'production': [standin_driver],
+  'goals': [], 'analysis': [], 'recipes': [], 'integers': [], 'merging': [],
+  'production': [standin_driver],
 }
   test(
     'learn-' + name,

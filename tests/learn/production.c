@@ -58,6 +58,7 @@ static struct learned_variant variant_with(int bounds, struct fact *items, size_
                                     {variables, 1},
                                     CARVEOUT_DEFAULT,
                                     compile_code(text, "sm_90"),
+                                    {0},
                                     "kernels",
                                     "k",
                                     "sm_90",
@@ -148,6 +149,23 @@ static void the_fastest_variant_whose_facts_hold_runs_and_is_loaded_once(void **
     unload();
     assert_int_equal(standin()->live_objects, objects);
     load();
+}
+
+static void merged_blocks_run_on_a_smaller_grid_and_only_for_their_own(void **state)
+{
+    (void)state;
+    struct learned_variant merged = variant_with(64, NULL, 0);
+    merged.facts.grid[1] = 9;
+    merged.merging = (struct merging){1, 4};
+    plant(merged);
+    load();
+    assert_int_equal(
+        launch_with(GPURTC_DESC(gpurtc_launch, .grid = {5, 9}, .block = {BLOCK}), NULL, 7), 64);
+    assert_memory_equal(last.grid, ((unsigned[]){5, 3, 1}), sizeof last.grid);
+    assert_int_equal(
+        launch_with(GPURTC_DESC(gpurtc_launch, .grid = {5, 10}, .block = {BLOCK}), NULL, 7),
+        ORIGINAL);
+    assert_int_equal(last.grid[1], 10);
 }
 
 static void the_driver_says_which_pointers_are_apart(void **state)
@@ -312,6 +330,7 @@ int main(void)
 #define TEST(name) cmocka_unit_test_teardown(name, clean_up)
     const struct CMUnitTest tests[] = {
         TEST(the_fastest_variant_whose_facts_hold_runs_and_is_loaded_once),
+        TEST(merged_blocks_run_on_a_smaller_grid_and_only_for_their_own),
         TEST(the_driver_says_which_pointers_are_apart),
         TEST(another_image_model_or_kernel_ignores_it),
         TEST(one_that_the_driver_refuses_costs_a_warning),

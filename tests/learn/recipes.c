@@ -95,10 +95,41 @@ static void every_recipe_compiles(void **state)
     ptx_kernel_free(&kernel);
 }
 
+static const char *approximated(const char *expression)
+{
+    struct ptx_module module = compile_ptx(arena_format(
+        &test_arena, "extern \"C\" __global__ void k(double *a, float *b) { %s; }", expression));
+    kernel = read_kernel(&module, "k");
+    struct variant_recipe recipe = {
+        .facts.block = {1, 1, 1}, .lifting = LIFT_FLOATS, .approximates = true};
+    struct bytes text = {0};
+    assert_true(ptx_write_variant(&kernel, &recipe, &text));
+    ptx_kernel_free(&kernel);
+    const char *variant = arena_text(&test_arena, bytes_text(&text));
+    bytes_free(&text);
+    assert_true(compile_code(variant, "sm_90").size > 0);
+    return variant;
+}
+
+static void approximations_take_the_place_of_slow_arithmetic(void **state)
+{
+    (void)state;
+    const char *floats = approximated("*b = sqrtf(b[1]) / b[2]");
+    assert_contains(floats, "div.full.f32");
+    assert_contains(floats, "sqrt.approx.f32");
+    assert_contains(approximated("*a = pow(a[1], 2.0)"), "0d4000000000000000;\n{\n.reg .f64 base");
+    assert_contains(approximated("*a = pow(a[1], 3.0)"), "0d4008000000000000;\n{\n.reg .f64 base");
+    assert_contains(approximated("*a = pow(a[1], a[2])"), "_param_1];\n{\n.reg .f64 base");
+    assert_null(strstr(approximated("*a = pow(2.0, a[1])"), "is_square"));
+}
+
 int main(void)
 {
     setenv("GPURTC_LOG", "info", 1); /* for the compiler's reasons */
     compiled_start();
-    const struct CMUnitTest tests[] = {cmocka_unit_test(every_recipe_compiles)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_recipe_compiles),
+        cmocka_unit_test(approximations_take_the_place_of_slow_arithmetic),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

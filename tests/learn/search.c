@@ -10,6 +10,7 @@ struct world {
     bool has_tolerance, cannot_compile;
     int rounds_allowed; /* 0 for any number; negative for none */
     uint64_t seed;
+    uint32_t merge_limit;
 
     struct arena arena;
     int rounds, built, measured;
@@ -23,6 +24,7 @@ static void build(void *user, struct candidate *candidates, size_t count)
     world->rounds++;
     for (size_t i = 0; i < count && !world->cannot_compile; i++) {
         assert_true(world->has_tolerance || candidates[i].recipe.lifting != LIFT_RECIPROCALS);
+        assert_true(world->has_tolerance || !candidates[i].recipe.approximates);
         candidates[i].code = view_of_text(arena_format(&world->arena, "%d", world->built++));
     }
 }
@@ -55,13 +57,14 @@ static const char *run(struct world *world)
         {FACT_VALUE, 2, 0, 4, 7}, {FACT_WRITTEN, 0, 0, 8, 0}, {FACT_APART, 1, 0, 8, 0}};
     static struct constant_word word;
     static const struct goal goal = {.sizes = {.block = {64, 1, 1}},
-                                     .facts = {{8, 1, 1}, {64, 1, 1}, 0, items, 1},
-                                     .apart = {{8, 1, 1}, {64, 1, 1}, 0, items, 3}};
+                                     .facts = {{8, 60, 1}, {64, 1, 1}, 0, items, 1},
+                                     .apart = {{8, 60, 1}, {64, 1, 1}, 0, items, 3}};
     const struct search search = {.goal = &goal,
                                   .constants = {&word, 1},
                                   .carveout = CARVEOUT_DEFAULT,
                                   .has_tolerance = world->has_tolerance,
-                                  .tools = {build, measure, has_time, world}};
+                                  .tools = {build, measure, has_time, world},
+                                  .merge_limit = world->merge_limit};
     const char *reason = search_run(&search, &world->winner);
     arena_free(&world->arena);
     return reason ? reason : "";
@@ -121,6 +124,42 @@ static void the_same_bytes_beat_close_ones_that_are_barely_faster(void **state)
     assert_int_equal(world.winner.likeness, LIKENESS_EQUAL);
 }
 
+static void approximations_pay(struct world *world, struct candidate *candidate, bool is_careful)
+{
+    (void)world;
+    (void)is_careful;
+    candidate->gain = candidate->recipe.approximates ? 2 : 1;
+}
+
+static void an_approximation_is_not_called_exact_for_its_luck_on_the_captures(void **state)
+{
+    (void)state;
+    struct world world = {approximations_pay, .has_tolerance = true};
+    assert_string_equal(run(&world), "");
+    assert_int_equal(world.winner.likeness, LIKENESS_CLOSE);
+}
+
+static void merging_pays(struct world *world, struct candidate *candidate, bool is_careful)
+{
+    (void)world;
+    (void)is_careful;
+    candidate->gain = 1 + candidate->recipe.merging.count;
+}
+
+static void blocks_merge_on_the_longest_axis_while_enough_are_left(void **state)
+{
+    (void)state;
+    struct world few = {merging_pays, .merge_limit = 3}, many = {merging_pays, .merge_limit = 99};
+    assert_string_equal(run(&(struct world){merging_pays, .merge_limit = 1}),
+                        "no variant is faster");
+    assert_string_equal(run(&few), "");
+    assert_int_equal(few.winner.recipe.merging.count, 2);
+    assert_string_equal(run(&many), "");
+    assert_int_equal(many.winner.recipe.merging.count, 4);
+    assert_int_equal(many.winner.recipe.merging.axis, 1);
+    assert_int_equal(many.winner.recipe.facts.grid[1], 60);
+}
+
 static void is_noise(struct world *world, struct candidate *candidate, bool is_careful)
 {
     (void)world;
@@ -171,7 +210,7 @@ static void a_candidate_that_differed_never_wins(void **state)
             continue;
         wins++;
         assert_int_equal(world.winner.registers, LIKENESS_EQUAL);
-        assert_true(world.winner.gain >= 1.03 && world.winner.gain == world.careful.gain);
+        assert_true(world.winner.gain >= 1.02 && world.winner.gain == world.careful.gain);
     }
     assert_in_range(wins, 100, 900);
 }
@@ -201,6 +240,8 @@ int main(void)
         cmocka_unit_test(each_round_builds_on_the_last_and_a_tie_takes_less_for_granted),
         cmocka_unit_test(close_results_need_a_tolerance),
         cmocka_unit_test(the_same_bytes_beat_close_ones_that_are_barely_faster),
+        cmocka_unit_test(an_approximation_is_not_called_exact_for_its_luck_on_the_captures),
+        cmocka_unit_test(blocks_merge_on_the_longest_axis_while_enough_are_left),
         cmocka_unit_test(the_second_measure_can_only_take_away),
         cmocka_unit_test(a_candidate_that_differed_never_wins),
         cmocka_unit_test(the_budget_ends_the_compiles_and_keeps_what_was_found),

@@ -31,6 +31,14 @@ __global__ void varies(float *sums, unsigned divisor)
     atomicAdd(&sums[x % 4096], 1 + x * 1e-9f);
 }
 
+__global__ void squares(double *out)
+{
+    double sum = 0;
+    for (int n = 1; n <= 50; n++)
+        sum += pow(0.1 * n - threadIdx.x, 2.0) + sqrtf(n) / (1 + blockIdx.x);
+    out[blockIdx.x * blockDim.x + threadIdx.x] = sum;
+}
+
 __global__ void nested(unsigned **rows, unsigned divisor)
 {
     rows[blockIdx.x % 2][blockIdx.x / 2 * blockDim.x + threadIdx.x] += stir(threadIdx.x, divisor);
@@ -53,6 +61,7 @@ int main(int count, char **words)
         allocates<<<1024, 256>>>((void **)rows[0], 7);
     for (int i = 0; i < 3 && count == 1; i++) {
         talks<<<1024, 256>>>(host, 7);
+        squares<<<512, 256>>>((double *)rows[0]);
         cudaMemset(rows[0], 0, 1 << 20);
         varies<<<1024, 256>>>((float *)rows[0], 7);
         nested<<<1024, 256>>>(table, 7);

@@ -47,6 +47,8 @@ static void launch_as_usual()
         SHOW(by_constants<<<BLOCKS, THREADS>>>(out));
         SHOW(by_alignment<<<BLOCKS, THREADS>>>(out, in));
         SHOW(by_aliasing<<<BLOCKS, THREADS>>>(out, in));
+        SHOW(by_merging<<<COUNT / 4 - 3, 4>>>(out, in, COUNT));
+        SHOW(by_tiles<<<dim3(4, COUNT / 16 - 1), 4>>>(out, in));
     }
 }
 
@@ -77,6 +79,9 @@ static void change_each_fact()
     SHOW(by_fields<<<BLOCKS, THREADS>>>(Grid{-3, 9, out, 6}));
     SHOW(by_alignment<<<BLOCKS, THREADS>>>(out, in + 1));
     SHOW(by_aliasing<<<BLOCKS, THREADS>>>(out, out));
+    SHOW(by_merging<<<COUNT / 4 - 3, 4>>>(out, in, COUNT / 2));
+    SHOW(by_merging<<<COUNT / 4 - 2, 4>>>(out, in, COUNT));
+    SHOW(by_tiles<<<dim3(4, COUNT / 16), 4>>>(out, in));
     set_moduli(7, 14);
     SHOW(by_constants<<<BLOCKS, THREADS>>>(out));
     unsigned divisor = 7, rounds = 100;

@@ -53,3 +53,19 @@ extern "C" __global__ void by_aliasing(unsigned *out, const unsigned *in)
     for (int n = 0; n < 64; n++)
         out[i] = out[i] * 3 + in[i] / (in[i] % 7 + 1);
 }
+
+// With tiny blocks, these two mostly wait for blocks to start.
+extern "C" __global__ void by_merging(unsigned *out, const unsigned *in, unsigned count)
+{
+    for (unsigned i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x)
+        out[i] = out[i] * 3 + in[i] + blockIdx.x;
+}
+
+extern "C" __global__ void by_tiles(unsigned *out, const unsigned *in)
+{
+    __shared__ unsigned tile[4];
+    unsigned i = (blockIdx.y * gridDim.x + blockIdx.x) * blockDim.x + threadIdx.x;
+    tile[threadIdx.x] = in[i] + gridDim.y;
+    __syncthreads();
+    out[i] += __shfl_xor_sync(0xf, tile[3 - threadIdx.x], 1);
+}

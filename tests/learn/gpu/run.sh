@@ -23,10 +23,12 @@ test_each_changed_fact_gives_the_right_result() {
     folds by_constants '__constant__'
     folds by_alignment 'alignment'
     folds by_aliasing 'no aliasing'
+    folds by_merging 'blocks in one'
+    folds by_tiles 'blocks in one'
 
     expect ./plain change
     GPURTC_NO_COMPILE=1 gives_the_same ./launched change
-    for name in values fields constants alignment aliasing; do
+    for name in values fields constants alignment aliasing merging tiles; do
         runs_variant "by_$name"
     done
     GPURTC_LEARNED=0 gives_the_same ./launched change
@@ -47,6 +49,7 @@ test_unsafe_kernels_are_skipped_with_the_reason() {
     folds nested '1 value'
     learn --tolerance 1e-4 -- ./launched
     of varies '.variants | length == 1 and (.[0].exact | not)'
+    of squares 'any(.variants[]; (.exact | not) and (.folded | test("approximations")))'
     gives_the_same ./launched
     runs_variant nested
     learn -- ./launched printing
