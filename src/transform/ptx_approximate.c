@@ -2,6 +2,7 @@
 #include "transform/ptx_variant.h"
 
 #include "base/list.h"
+#include "bundle/lexer.h"
 
 #define POWER "__internal_accurate_pow"
 
@@ -18,6 +19,34 @@ static const char squaring[] =
     "{ .reg .f64 base; .reg .pred is_square; setp.eq.f64 is_square, %s, 0d4000000000000000;"
     "ld.param.f64 base, [" POWER "_param_0]; mul.rn.f64 base, base, base;"
     "@is_square st.param.f64 [func_retval0], base; @is_square ret; }";
+
+/* Returns whether any was new. */
+static bool add_sources(struct arena *arena, const struct ptx_statement *instruction,
+                        struct dictionary *names)
+{
+    bool has_added = false;
+    struct view name;
+    for (size_t i = 1; i < instruction->operands.count; i++)
+        for (const char *at = instruction->operands.items[i]; ptx_next_name(&at, &name);)
+            has_added |= !dictionary_find(names, name) && dictionary_enter(names, arena, name, 1);
+    return has_added;
+}
+
+struct dictionary ptx_list_truncated(struct arena *arena, const struct ptx_body *body)
+{
+    struct dictionary names = {0};
+    for (bool has_added = true; has_added;) {
+        has_added = false;
+        for (size_t i = body->count; i-- > 0;) {
+            const struct ptx_statement *each = &body->statements[i];
+            if (each->operands.count >= 2 && ptx_is_arithmetic(each->word) &&
+                (text_matches(view_of_text(each->word), "cvt.rzi.* cvt.rmi.* cvt.rpi.*") ||
+                 dictionary_find(&names, view_of_text(each->operands.items[0]))))
+                has_added |= add_sources(arena, each, &names);
+        }
+    }
+    return names;
+}
 
 /* The last statement before `end` with that opcode and, unless it is NULL, that result. */
 static const struct ptx_statement *find_last(const struct ptx_body *body,
@@ -64,6 +93,7 @@ static void add_squaring(struct arena *arena, const struct ptx_statement *expone
 struct ptx_body ptx_approximate(struct arena *arena, const char *name, const struct ptx_body *body)
 {
     const struct ptx_statement *exponent = strcmp(name, POWER) == 0 ? find_exponent(body) : NULL;
+    struct dictionary truncated = ptx_list_truncated(arena, body);
     struct ptx_body out = {0};
     for (size_t i = 0; i < body->count; i++) {
         struct ptx_statement statement = body->statements[i];
@@ -72,9 +102,11 @@ struct ptx_body ptx_approximate(struct arena *arena, const char *name, const str
             exponent = NULL;
         }
         for (size_t n = 0; n < COUNT_OF(approximations) && !statement.depth; n++)
-            if (strcmp(statement.word, approximations[n].exact) == 0)
+            if (strcmp(statement.word, approximations[n].exact) == 0 && statement.operands.count &&
+                !dictionary_find(&truncated, view_of_text(statement.operands.items[0])))
                 statement.word = approximations[n].close;
         LIST_ADD(arena, out.statements, out.count, statement);
     }
+    dictionary_free(&truncated);
     return out;
 }

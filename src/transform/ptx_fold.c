@@ -5,11 +5,10 @@
 
 #include <inttypes.h>
 
-#define ADDRESS "%gpurtc_address"
 #define LABEL_START "$L__"
 
 static const char own_registers[] =
-    ".reg .b64 " ADDRESS "; .reg .b32 %gpurtc_word; .reg .pred %gpurtc_differs;";
+    ".reg .b64 " VARIABLE_ADDRESS "; .reg .b32 %gpurtc_word; .reg .pred %gpurtc_differs;";
 
 struct editor {
     const struct ptx_kernel *kernel;
@@ -53,7 +52,7 @@ static void add_address(struct editor *editor, const struct ptx_statement *besid
 {
     add_text(editor, beside,
              arena_format(editor->kernel->arena, "ld.const.u64 %s, [" VARIANT_TABLE "+%zu];",
-                          ADDRESS, index * sizeof(uint64_t)));
+                          VARIABLE_ADDRESS, index * sizeof(uint64_t)));
 }
 
 /* Another module's constants can only be read as global memory. */
@@ -68,7 +67,7 @@ static void add_bound(struct editor *editor, const struct ptx_statement *origina
         uint32_t index;
         if (ptx_next_name(&at, &name) && find_variable(editor->kernel, name, &index)) {
             add_address(editor, original, index);
-            operand = replaced(arena, operand, name, ADDRESS);
+            operand = replaced(arena, operand, name, VARIABLE_ADDRESS);
         }
         strings_add(arena, &statement.operands, operand);
     }
@@ -300,7 +299,7 @@ static void add_constant_guard(struct editor *editor)
             arena_format(editor->kernel->arena,
                          "ld.global.nc.u32 %%gpurtc_word, [%s+%u];"
                          "setp.ne.or.u32 %%gpurtc_differs, %%gpurtc_word, %uU, %%gpurtc_differs;",
-                         ADDRESS, word->offset, word->value));
+                         VARIABLE_ADDRESS, word->offset, word->value));
     }
     add_text(editor, NULL, "@%gpurtc_differs bra " LABEL_START "unfolded;");
 }

@@ -331,6 +331,8 @@ bool ptx_lift(struct arena *arena, const struct ptx_body *body, const struct var
     const char *initialiser = recipe->merging.count ? "" : " = 0";
     struct lifter lifter = {arena, recipe->lifting, initialiser,
                             .registers = ptx_list_registers(arena, body)};
+    if (recipe->lifting == LIFT_RECIPROCALS)
+        lifter.truncated = ptx_list_truncated(arena, body);
     bool is_possible = true;
     for (size_t i = 0; i < body->count; i++)
         is_possible &= can_lift(&lifter, &body->statements[i]);
@@ -341,6 +343,7 @@ bool ptx_lift(struct arena *arena, const struct ptx_body *body, const struct var
     bytes_free(&lifter.declarations);
     bytes_free(&lifter.code);
     dictionary_free(&lifter.registers);
+    dictionary_free(&lifter.truncated);
     dictionary_free(&lifter.declared);
     return is_possible;
 }

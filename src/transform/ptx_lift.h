@@ -10,7 +10,8 @@ struct lifter {
     enum lifting lifting;
     const char *initialiser; /* of each variable */
     struct dictionary registers;
-    struct dictionary declared; /* the registers that have a variable so far */
+    struct dictionary truncated; /* those that no reciprocal may set */
+    struct dictionary declared;  /* the registers that have a variable so far */
     struct bytes declarations, code;
 };
 

@@ -252,9 +252,12 @@ const char *lift_arithmetic(struct lifter *lifter, const struct ptx_statement *i
         (*operands->items[0] == '{' || *operands->items[1] == '{'))
         return lift_halves(lifter, operands);
     struct view opcode = {word, (size_t)(strrchr(word, '.') - word)};
+    bool is_truncated =
+        operands->count && dictionary_find(&lifter->truncated, view_of_text(operands->items[0]));
+    enum lifting lifting = is_truncated ? LIFT_FLOATS : lifter->lifting;
     for (const struct rule *rule = rules; rule < rules + COUNT_OF(rules); rule++)
         if (ptx_name_is(opcode, rule->opcode) && strchr(rule->types, type.kind) &&
-            lifter->lifting >= rule->least)
+            lifting >= rule->least)
             return apply(lifter, rule, operands, type);
     return ptx_opcode_among(word, "cvt") ? lift_conversion(lifter, instruction) : NULL;
 }

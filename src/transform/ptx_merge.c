@@ -14,6 +14,9 @@
 #include "base/list.h"
 #include "bundle/lexer.h"
 
+#include <stdlib.h>
+#include <sys/param.h>
+
 #define BLOCK "%gpurtc_block"
 #define BLOCKS "%gpurtc_blocks"
 #define RESUME "%gpurtc_resume"
@@ -21,26 +24,32 @@
 
 enum {
     STRETCH_LIMIT = 8,
-    STATEMENT_LIMIT = 4000 /* in all the copies, without their tails */
+    /* In all the copies, without their tails. The driver reserves a stack for every thread that the
+     * device can hold. */
+    STATEMENT_LIMIT = 4000,
+    STACK_LIMIT = 1024,
+    SHARED_LIMIT = 48 * 1024
 };
 
 static const char own_registers[] =
     ".reg .b32 " BLOCK "; .reg .b32 " BLOCKS "; .reg .b32 " RESUME "; .reg .pred " SKIPS ";";
 
 /* What one thread does by itself, beside arithmetic. */
-static const char solitary[] = "and or xor not cnot shl shr addc subc madc ld ldu st red prefetch "
-                               "isspacep call trap";
+static const char solitary[] =
+    "and or xor not cnot shl shr ld ldu st red prefetch isspacep call trap";
+static const char carrying[] = "addc subc madc";
 /* These wait for other threads, unless those have ended. In a copy they only end with the last. */
 static const char collective[] = "bar barrier shfl vote match redux mma wmma ldmatrix";
 /* Through these a block could wait for another, whose turn would then never come. */
-static const char *const watchful[] = {"volatile", "relaxed", "acquire", "acq_rel",
-                                       "mmio",     "cv",      "cg"};
+static const char *const watchful[] = {"volatile", "relaxed", "acquire", "acq_rel", "mmio",
+                                       "cv",       "cg",      "arrive",  "cluster"};
 
 /* ---- Branches ---- */
 
 /* What passes over the place before a statement. */
 struct place {
     bool is_looped, is_skipped, holds_carry;
+    bool has_near_carry; /* set since the last label */
     bool starts_tail;
     size_t target;       /* of the statement, if it is a branch or a return; else 0 */
     size_t first_branch; /* to the statement, counted from 1; 0 if there is none */
@@ -67,13 +76,13 @@ static struct place *map_places(struct arena *arena, const struct ptx_body *body
     struct dictionary labels = {0};
     for (size_t i = 0; i < body->count; i++) {
         const struct ptx_statement *each = &body->statements[i];
-        size_t *label = each->kind == PTX_LABEL && !each->depth
+        size_t *index = each->kind == PTX_LABEL && !each->depth
                             ? dictionary_enter(&labels, arena, view_of_text(each->word), sizeof i)
                             : NULL;
-        if (label)
-            *label = i;
+        if (index)
+            *index = i;
     }
-    size_t reach = 0, carry = 0;
+    size_t reach = 0, carry = 0, label = 0;
     for (size_t i = 0; places && i < body->count; i++) {
         const char *word = body->statements[i].word;
         size_t target = places[i].target = find_target(body, &labels, i);
@@ -83,8 +92,10 @@ static struct place *map_places(struct arena *arena, const struct ptx_body *body
             places[target].first_branch = i + 1;
         for (size_t n = target + 1; target && n <= i; n++)
             places[n].is_looped = true;
-        for (size_t n = carry + 1; ptx_opcode_among(word, "addc subc madc") && n <= i; n++)
+        for (size_t n = carry + 1; ptx_opcode_among(word, carrying) && n <= i; n++)
             places[n].holds_carry = true;
+        places[i].has_near_carry = carry > label;
+        label = body->statements[i].kind == PTX_LABEL ? i : label;
         carry = ptx_has(word, "cc") ? i : carry;
     }
     dictionary_free(&labels);
@@ -118,6 +129,9 @@ static bool is_safe_instruction(const struct ptx_statement *instruction, struct 
         return place.target && !instruction->depth;
     if (ptx_opcode_among(word, "atom"))
         return is_entry && !place.is_looped;
+    /* The copies have one carry between them, so it must not come by a branch. */
+    if (ptx_opcode_among(word, carrying))
+        return place.has_near_carry;
     if (ptx_opcode_among(word, collective))
         return is_entry && !place.is_looped && !place.is_skipped && !instruction->guard;
     return ptx_is_arithmetic(word) || ptx_opcode_among(word, solitary);
@@ -142,6 +156,17 @@ static bool is_safe_body(struct arena *arena, const struct ptx_body *body, bool 
     return is_safe;
 }
 
+/* NVVM declares every array as one of bytes. */
+static size_t copies_fitting(const struct ptx_body *body, const char *space, size_t room)
+{
+    size_t size = 0;
+    for (const struct ptx_statement *each = body->statements; each < body->statements + body->count;
+         each++)
+        if (ptx_is_declaration(each) && ptx_has(each->word, space) && strchr(each->word, '['))
+            size += strtoul(strchr(each->word, '[') + 1, NULL, 10);
+    return size ? room / size : SIZE_MAX;
+}
+
 uint32_t ptx_merge_limit(const struct ptx_kernel *kernel)
 {
     size_t size = kernel->entry.body.count;
@@ -150,15 +175,21 @@ uint32_t ptx_merge_limit(const struct ptx_kernel *kernel)
     for (size_t i = 0; is_safe && i < kernel->needed_count; i++)
         is_safe = !ptx_has(kernel->needed[i].item->head, "shared") &&
                   is_safe_body(kernel->arena, &kernel->needed[i].body, false);
-    return is_safe ? (uint32_t)(STATEMENT_LIMIT / size) : 1;
+    if (!is_safe)
+        return 1;
+    size_t limit = MIN(copies_fitting(&kernel->entry.body, "local", STACK_LIMIT),
+                       copies_fitting(&kernel->entry.body, "shared", SHARED_LIMIT));
+    return (uint32_t)MAX(1, MIN(limit, STATEMENT_LIMIT / size));
 }
 
 /* ---- Stretches ---- */
 
+/* A variable's fixed place is the same for all threads, and so is in the cache. */
 static bool loads_from_afar(const struct ptx_statement *statement)
 {
     const char *word = statement->word;
-    return statement->kind == PTX_INSTRUCTION && statement->operands.count &&
+    return statement->kind == PTX_INSTRUCTION && statement->operands.count >= 2 &&
+           !strstr(statement->operands.items[1], VARIABLE_ADDRESS) &&
            ptx_opcode_among(word, "ld ldu") && !ptx_has(word, "param") &&
            !ptx_has(word, "shared") && !ptx_has(word, "local") && !ptx_has(word, "const");
 }

@@ -43,13 +43,21 @@ struct variant_recipe {
 
 /* ptx_fold.c */
 
+/* The register through which a variant reaches the original's variables. */
+#define VARIABLE_ADDRESS "%gpurtc_address"
+
 /* Those that the kernel loads from fixed places, with no values yet. */
 struct constant_words ptx_list_constants(const struct ptx_kernel *kernel);
 struct ptx_body ptx_fold(const struct ptx_kernel *kernel, const struct variant_recipe *recipe);
 /* A called function's body, with the original's variables. */
 struct ptx_body ptx_bind_variables(const struct ptx_kernel *kernel, const struct ptx_body *body);
 
-/* ptx_approximate.c. `name` is that of the body's function. */
+/* ptx_approximate.c */
+
+/* The registers that go into a value which is cut to a whole number, where a last bit can become
+ * another index. Free it with dictionary_free. */
+struct dictionary ptx_list_truncated(struct arena *arena, const struct ptx_body *body);
+/* `name` is that of the body's function. */
 struct ptx_body ptx_approximate(struct arena *arena, const char *name, const struct ptx_body *body);
 
 /* ptx_merge.c */

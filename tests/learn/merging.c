@@ -200,6 +200,12 @@ static const struct {
     {true, "__shared__ float s[64]; s[threadIdx.x] = i < n ? a[i] : 0; __syncthreads();"
            "a[i] = __shfl_xor_sync(~0u, s[63 - threadIdx.x], 1);"},
     {true, "if (a[i] > 0) a[atomicAdd(flag, 1)] = i;"},
+    {true, "long *p = (long *)a; while (n--) p[n] = ((__int128)p[i] << n) + p[n] >> 64;"},
+    {false, "float own[4096]; while (n--) own[n] = a[i + n]; a[i] = own[*flag];"},
+    {false, "__shared__ float s[8192]; s[i] = a[i]; __syncthreads(); a[i] = s[n];"},
+    {false, "asm(\"bar.arrive 1, 64;\"); a[i]++; asm(\"bar.arrive 2, 64;\");"},
+    {false, "asm volatile(\"add.cc.u32 %0, %0, 1;\" : \"+r\"(i));"
+            "while (flag[n--]) asm volatile(\"addc.cc.u32 %0, %0, 1;\" : \"+r\"(i)); a[i] = 1;"},
     {false, "if (i >= n) return; __syncthreads(); a[i] = 1;"},
     {false, "if (i < n) a[i] = __shfl_down_sync(~0u, a[i], 1);"},
     {false, "while (n--) { a[i]++; __syncthreads(); }"},
@@ -242,6 +248,24 @@ static void only_blocks_that_cannot_wait_for_each_other_are_merged(void **state)
     }
 }
 
+static void constants_do_not_keep_the_copies_from_loading_together(void **state)
+{
+    (void)state;
+    struct ptx_module module =
+        compile_ptx("__constant__ float c[12]; extern \"C\" __global__ void k(float *a)\n"
+                    "{ float s = 0; for (float each : c) s = s * s + each; a[blockIdx.x] *= s; }");
+    struct ptx_kernel kernel = read_kernel(&module, "k");
+    struct variant_recipe recipe = {
+        {{9, 1, 1}, {1, 1, 1}, .count = 0}, ptx_list_constants(&kernel), .merging = {0, 4}};
+    struct ptx_body folded = ptx_fold(&kernel, &recipe);
+    struct ptx_body merged = ptx_merge(&test_arena, &folded, &recipe);
+    size_t loads = 0;
+    for (size_t i = 0; i < merged.count && !ptx_opcode_among(merged.statements[i].word, "st"); i++)
+        loads += strcmp(merged.statements[i].word, "ld.global.f32") == 0;
+    assert_int_equal(loads, 4);
+    ptx_kernel_free(&kernel);
+}
+
 int main(void)
 {
     compiled_start();
@@ -249,6 +273,7 @@ int main(void)
         cmocka_unit_test(any_branches_give_the_same_memory),
         cmocka_unit_test(in_a_loops_first_turn_every_copy_loads_before_any_stores),
         cmocka_unit_test(only_blocks_that_cannot_wait_for_each_other_are_merged),
+        cmocka_unit_test(constants_do_not_keep_the_copies_from_loading_together),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -95,13 +95,13 @@ static void every_recipe_compiles(void **state)
     ptx_kernel_free(&kernel);
 }
 
-static const char *approximated(const char *expression)
+static const char *loosened(const char *expression, enum lifting lifting, bool approximates)
 {
     struct ptx_module module = compile_ptx(arena_format(
         &test_arena, "extern \"C\" __global__ void k(double *a, float *b) { %s; }", expression));
     kernel = read_kernel(&module, "k");
     struct variant_recipe recipe = {
-        .facts.block = {1, 1, 1}, .lifting = LIFT_FLOATS, .approximates = true};
+        .facts.block = {1, 1, 1}, .lifting = lifting, .approximates = approximates};
     struct bytes text = {0};
     assert_true(ptx_write_variant(&kernel, &recipe, &text));
     ptx_kernel_free(&kernel);
@@ -109,6 +109,11 @@ static const char *approximated(const char *expression)
     bytes_free(&text);
     assert_true(compile_code(variant, "sm_90").size > 0);
     return variant;
+}
+
+static const char *approximated(const char *expression)
+{
+    return loosened(expression, LIFT_FLOATS, true);
 }
 
 static void approximations_take_the_place_of_slow_arithmetic(void **state)
@@ -123,6 +128,16 @@ static void approximations_take_the_place_of_slow_arithmetic(void **state)
     assert_null(strstr(approximated("*a = pow(2.0, a[1])"), "is_square"));
 }
 
+static void what_is_cut_to_a_whole_number_stays_exact(void **state)
+{
+    (void)state;
+    const char *index = approximated("*b = b[(int)((sqrtf(8 * b[1] + 1) - 1) / 2)] / b[2]");
+    assert_null(strstr(index, "sqrt.approx"));
+    assert_contains(index, "div.full.f32");
+    assert_contains(loosened("*a = a[1] / a[2] + 1", LIFT_RECIPROCALS, false), "* (1 / ");
+    assert_null(strstr(loosened("*a = floor(a[1] / a[2] + 1)", LIFT_RECIPROCALS, false), "(1 / "));
+}
+
 int main(void)
 {
     setenv("GPURTC_LOG", "info", 1); /* for the compiler's reasons */
@@ -130,6 +145,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_recipe_compiles),
         cmocka_unit_test(approximations_take_the_place_of_slow_arithmetic),
+        cmocka_unit_test(what_is_cut_to_a_whole_number_stays_exact),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

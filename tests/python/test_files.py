@@ -12,7 +12,9 @@ import pyarrow.parquet as pq
 import pytest
 import uproot
 from conftest import read_csv, run
+from gpurtc._tracks import FIT_STATUSES
 from gpurtc.track import __main__ as command
+from gpurtc.track._writers import open_writer
 from pyarrow import feather
 
 
@@ -161,6 +163,34 @@ def test_collidermls_layout_comes_back_as_lists(frames, events):
         "hit_id": [list(range(len(frames[0]))), []],
         "track_id": [events[0][1].tolist(), []],
     }
+
+
+@pytest.mark.parametrize("has_lists", [False, True])
+def test_parquet_events_of_any_size_are_joined_whole(has_lists):
+    """The offsets in the footer grow from one byte to four on the way."""
+    random = np.random.default_rng(7)
+    sizes = [0, 1, 300_000, 0, *random.integers(0, 3000, 150)]
+    written = [
+        {
+            "track_id": np.arange(size),
+            "phi": random.random(size, np.float32),
+            "fit_status": random.choice(FIT_STATUSES, size),
+        }
+        for size in sizes
+    ]
+    writer = open_writer(Path("p.parquet"), "params", has_lists)
+    for event_id, columns in enumerate(written):
+        writer.append(writer.prepare(event_id, columns))
+    writer.close()
+    writer.commit()
+    file = pq.ParquetFile("p.parquet")
+    assert file.metadata.num_rows == (len(sizes) if has_lists else sum(sizes))
+    for event_id, columns in enumerate(written):
+        for name, values in file.read_row_group(event_id).to_pydict().items():
+            if name == "event_id":
+                assert set(values) <= {event_id}
+            else:
+                assert (values[0] if has_lists else values) == columns[name].tolist()
 
 
 def test_each_event_can_have_a_file_and_a_repeated_id_gets_a_free_one(track, frames, events):

@@ -1,5 +1,6 @@
 /* Numbers, headings and events, below the commands. It needs no device. */
 #include "support/support.h"
+#include "track/csv_input.h"
 #include "track/event_set.h"
 #include "track/numbers.h"
 
@@ -108,6 +109,42 @@ static void a_heading_names_a_column_and_its_unit(void **state)
     }
 }
 
+/* Line n has the numbers n and -n, and every third has no second one. */
+static gpurtc_status check_row(void *user, const struct row *row, gpurtc_error **error)
+{
+    (void)error;
+    uint32_t *last_line = user;
+    assert_int_equal(row->line, ++*last_line);
+    assert_true(row->cells[0].real == row->line);
+    assert_int_equal(row->cells[1].is_given, row->line % 3 != 0);
+    assert_true(!row->cells[1].is_given || row->cells[1].real == -(double)row->line);
+    return GPURTC_OK;
+}
+
+static void plain_lines_read_as_quoted_and_padded_ones_do(void **state)
+{
+    (void)state;
+    static const struct column columns[] = {
+        {"x", COLUMN_LENGTH}, {"y", COLUMN_LENGTH | COLUMN_OPTIONAL}, {NULL, 0}};
+    static const char *const edges[] = {"", "", "\"", " "}, *const ends[] = {"\n", "\r\n"};
+    const int lines = 300;
+    uint64_t seed = 5;
+    for (const char *separator = ",;\t"; *separator; separator++) {
+        char text[16384], *next = text + sprintf(text, "x%cother%cy\n", *separator, *separator);
+        for (int line = 2; line <= lines; line++) {
+            const char *first = edges[random_next(&seed) % 4],
+                       *last = edges[random_next(&seed) % 4];
+            next += sprintf(next, "%s%d%s%c%c%s", first, line, first, *separator, *separator, last);
+            next += line % 3 ? sprintf(next, "%d", -line) : 0;
+            next += sprintf(next, "%s%s", last, line < lines ? ends[random_next(&seed) % 2] : "");
+        }
+        uint32_t last_line = 1;
+        assert_ok(
+            csv_read(scratch_write("rows.csv", text), columns, check_row, &last_line, &test_error));
+        assert_int_equal(last_line, lines);
+    }
+}
+
 enum {
     EVENTS = 7,
     ROWS = 7000
@@ -158,6 +195,7 @@ int main(void)
         cmocka_unit_test(numbers_are_written_as_printf_writes_them),
         cmocka_unit_test(numbers_are_read_as_strtod_reads_them),
         cmocka_unit_test(a_heading_names_a_column_and_its_unit),
+        cmocka_unit_test(plain_lines_read_as_quoted_and_padded_ones_do),
         cmocka_unit_test(interleaved_events_past_the_budget_come_back_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

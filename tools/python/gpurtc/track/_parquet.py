@@ -21,11 +21,15 @@ _BYTE, _I16, _I32, _I64, _DOUBLE, _BINARY, _LIST, _SET, _STRUCT = 3, 4, 5, 6, 7,
 _LONG_LIST = 15
 
 
+class _UnlessZero(int):
+    """To add to an offset that only older versions of pyarrow fill in."""
+
+
 def _fields_to_move(distance: int, groups_before: int) -> dict[int, Any]:
     """By the field numbers of parquet.thrift: what to add to each, or the same for its struct."""
     column_metadata = {9: distance, 11: distance}  # its data page and its dictionary
     ordinal = min(groups_before, (1 << 14) - 1)  # has 16 bits, and matters only for encryption
-    row_group = {1: {3: column_metadata}, 5: distance, 7: ordinal}
+    row_group = {1: {2: _UnlessZero(distance), 3: column_metadata}, 5: distance, 7: ordinal}
     return {4: row_group}
 
 
@@ -50,7 +54,9 @@ class _Footer:
 
     def _raise_number(self, by: int) -> None:
         self._out += self._data[self._copied : self._at]
-        value = self._varint() + 2 * by  # The lowest bit is the sign.
+        value = self._varint()
+        if value or not isinstance(by, _UnlessZero):
+            value += 2 * by  # The lowest bit is the sign.
         self._copied = self._at
         while value >= 0x80:
             self._out.append(value & 0x7F | 0x80)
