@@ -138,12 +138,11 @@ bool guard_launch(struct learned_kernel *kernel, const struct learned_launch *la
             return false;
         struct binding *binding = bind(kernel, choice);
         driver_function function = binding ? binding->function : NULL;
-        struct merging merging = choice->variant->merging;
+        struct sizes own = regrouped(choice->variant->regrouping, shape, shape + SHAPE_BLOCK);
         if (function)
             return !cuda.common.launch(
-                function, merged_size(merging, shape, 0), merged_size(merging, shape, 1),
-                merged_size(merging, shape, 2), shape[3], shape[4], shape[5], shape[SHAPE_SHARED],
-                launch->stream, launch->arguments, NULL);
+                function, own.grid[0], own.grid[1], own.grid[2], own.block[0], own.block[1],
+                own.block[2], shape[SHAPE_SHARED], launch->stream, launch->arguments, NULL);
     }
     return false;
 }

@@ -26,7 +26,7 @@ struct learned_variant {
     struct strings variables; /* whose addresses go in its table */
     int32_t carveout;         /* percent of the L1 cache for shared memory */
     struct view code;
-    struct merging merging;
+    struct regrouping regrouping;
 
     /* These only describe it. */
     const char *bundle, *name, *target, *compiler;

@@ -30,17 +30,29 @@ struct facts {
     size_t count;
 };
 
-/* Each of a variant's blocks stands for `count` neighbours on one axis, whose size is a fact. */
-struct merging {
+/* How a variant's blocks differ from the original's. At most one of the counts is not 0. */
+struct regrouping {
     uint32_t axis;
-    uint32_t count; /* 0 if each stands for itself */
+    uint32_t merged; /* neighbours on that axis of the grid, whose size is a fact, run as one */
+    uint32_t parts;  /* each is cut across that axis into these, and the grid's x grows */
 };
 
-/* The size of the grid that the variant is launched with. */
-static inline uint32_t merged_size(struct merging merging, const uint32_t grid[3], uint32_t axis)
+struct sizes {
+    uint32_t grid[3], block[3];
+};
+
+/* Those that the variant is launched with. */
+static inline struct sizes regrouped(struct regrouping how, const uint32_t grid[3],
+                                     const uint32_t block[3])
 {
-    bool is_merged = merging.count && axis == merging.axis && grid[axis];
-    return is_merged ? (grid[axis] - 1) / merging.count + 1 : grid[axis];
+    struct sizes sizes = {{grid[0], grid[1], grid[2]}, {block[0], block[1], block[2]}};
+    if (how.merged && grid[how.axis])
+        sizes.grid[how.axis] = (grid[how.axis] - 1) / how.merged + 1;
+    if (how.parts) {
+        sizes.grid[0] *= how.parts;
+        sizes.block[how.axis] /= how.parts;
+    }
+    return sizes;
 }
 
 #endif

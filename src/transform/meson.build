@@ -15,5 +15,7 @@ trial_sources = files(
   'ptx_lift.c',
   'ptx_lift_arithmetic.c',
   'ptx_merge.c',
+  'ptx_regroup.c',
+  'ptx_split.c',
   'ptx_variant.c',
 )

@@ -328,7 +328,7 @@ bool ptx_lift(struct arena *arena, const struct ptx_body *body, const struct var
               struct bytes *out)
 {
     /* A merged copy can pass over a stretch, and would then have to clear all that it sets. */
-    const char *initialiser = recipe->merging.count ? "" : " = 0";
+    const char *initialiser = recipe->regrouping.merged ? "" : " = 0";
     struct lifter lifter = {arena, recipe->lifting, initialiser,
                             .registers = ptx_list_registers(arena, body)};
     if (recipe->lifting == LIFT_RECIPROCALS)

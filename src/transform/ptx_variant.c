@@ -1,6 +1,7 @@
 /* NVRTC takes no PTX, so what stays PTX goes in as the asm statement of a first kernel. It closes
  * that kernel, and opens a function for the brace that NVRTC will write. */
 #include "transform/ptx_lift.h"
+#include "transform/ptx_regroup.h"
 
 static const char opening[] = "extern \"C\" __global__ void gpurtc_prelude() { asm volatile(\n"
                               "R\"gpurtc_ptx(ret;\n}\n";
@@ -30,7 +31,8 @@ static void write_needed(const struct ptx_kernel *kernel, const struct variant_r
 static void write_folded(const struct ptx_kernel *kernel, const struct variant_recipe *recipe,
                          const struct ptx_body *body, struct bytes *out)
 {
-    const uint32_t *block = recipe->facts.block;
+    const struct sizes sizes = recipe_sizes(recipe);
+    const uint32_t *block = sizes.block;
     bytes_format(out, ".visible .entry %s(", kernel->entry.item->name);
     for (size_t i = 0; i < kernel->parameter_count; i++) {
         const struct ptx_parameter *parameter = &kernel->parameters[i];
@@ -59,7 +61,8 @@ static void write_shared(const struct ptx_body *body, struct bytes *out)
 static void write_signature(const struct ptx_kernel *kernel, const struct variant_recipe *recipe,
                             struct bytes *out)
 {
-    const uint32_t *block = recipe->facts.block, *grid = recipe->facts.grid;
+    const struct sizes sizes = recipe_sizes(recipe);
+    const uint32_t *block = sizes.block, *grid = sizes.grid;
     uint32_t threads = block[0] * block[1] * block[2];
     bytes_append_text(out, "template <int size, int alignment>\n"
                            "struct alignas(alignment) gpurtc_bytes { char all[size]; };\n"
@@ -76,8 +79,7 @@ static void write_signature(const struct ptx_kernel *kernel, const struct varian
     for (uint32_t axis = 0; axis < 3; axis++) {
         bytes_format(out, "__builtin_assume(threadIdx.%c < %u);\n", 'x' + axis, block[axis]);
         if (grid[axis])
-            bytes_format(out, "__builtin_assume(blockIdx.%c < %u);\n", 'x' + axis,
-                         merged_size(recipe->merging, grid, axis));
+            bytes_format(out, "__builtin_assume(blockIdx.%c < %u);\n", 'x' + axis, grid[axis]);
     }
 }
 
@@ -87,8 +89,10 @@ bool ptx_write_variant(const struct ptx_kernel *kernel, const struct variant_rec
     struct ptx_body body = ptx_fold(kernel, recipe);
     if (recipe->approximates)
         body = ptx_approximate(kernel->arena, kernel->entry.item->name, &body);
-    if (recipe->merging.count)
+    if (recipe->regrouping.merged)
         body = ptx_merge(kernel->arena, &body, recipe);
+    if (recipe->regrouping.parts)
+        body = ptx_split(kernel->arena, &body, recipe);
     bytes_append_text(source, opening);
     write_needed(kernel, recipe, source);
     if (recipe->lifting == LIFT_NOTHING)

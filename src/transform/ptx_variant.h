@@ -38,8 +38,13 @@ struct variant_recipe {
     uint32_t min_blocks; /* on a multiprocessor; 0 leaves the registers to ptxas */
     bool hides_block;    /* from ptxas, which then chooses them as if it might be any */
     bool approximates;
-    struct merging merging;
+    struct regrouping regrouping;
 };
+
+static inline struct sizes recipe_sizes(const struct variant_recipe *recipe)
+{
+    return regrouped(recipe->regrouping, recipe->facts.grid, recipe->facts.block);
+}
 
 /* ptx_fold.c */
 
@@ -59,13 +64,6 @@ struct ptx_body ptx_bind_variables(const struct ptx_kernel *kernel, const struct
 struct dictionary ptx_list_truncated(struct arena *arena, const struct ptx_body *body);
 /* `name` is that of the body's function. */
 struct ptx_body ptx_approximate(struct arena *arena, const char *name, const struct ptx_body *body);
-
-/* ptx_merge.c */
-
-/* How many of its blocks may become one; 1 if they could then wait for each other. */
-uint32_t ptx_merge_limit(const struct ptx_kernel *kernel);
-struct ptx_body ptx_merge(struct arena *arena, const struct ptx_body *body,
-                          const struct variant_recipe *recipe);
 
 /* ptx_variant.c. Appends a source for NVRTC, whose kernel has the original's symbol. False if the
  * kernel cannot be lifted. */

@@ -139,7 +139,8 @@ static void describe(struct bench *bench, driver_function function, struct candi
 {
     struct visit *visit = &bench->rig->visit;
     const struct facts *facts = &candidate->recipe.facts;
-    int threads = (int)(facts->block[0] * facts->block[1] * facts->block[2]);
+    const struct sizes sizes = recipe_sizes(&candidate->recipe);
+    int threads = (int)(sizes.block[0] * sizes.block[1] * sizes.block[2]);
     int registers = 0, shared = 0, blocks = 0, resident = 0;
     VISIT(visit, function_attribute, &registers, DRIVER_FUNCTION_REGISTERS, function);
     VISIT(visit, function_attribute, &shared, DRIVER_FUNCTION_SHARED, function);
@@ -192,7 +193,7 @@ void bench_measure(struct bench *bench, struct candidate *candidate, bool is_car
     fill_table(bench, module);
     set_attributes(bench, function, candidate->carveout);
     describe(bench, function, candidate);
-    struct runner runner = {function, candidate->recipe.merging};
+    struct runner runner = {function, candidate->recipe.regrouping};
     enum likeness likeness = candidate->blocks ? check(bench, runner) : LIKENESS_UNKNOWN;
     candidate->likeness = likeness < bench->own_likeness ? likeness : bench->own_likeness;
     if (candidate->likeness >= LIKENESS_CLOSE)

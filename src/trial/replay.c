@@ -210,12 +210,12 @@ static double launch(struct replay *replay, struct runner runner)
 {
     struct rig *rig = replay->rig;
     const uint32_t *shape = replay->words;
+    struct sizes own = regrouped(runner.regrouping, shape, shape + SHAPE_BLOCK);
     float milliseconds = 0;
     rig_pause(rig);
     VISIT(&rig->visit, event_record, rig->start, rig->stream);
-    VISIT(&rig->visit, launch, runner.function, merged_size(runner.merging, shape, 0),
-          merged_size(runner.merging, shape, 1), merged_size(runner.merging, shape, 2), shape[3],
-          shape[4], shape[5], shape[SHAPE_SHARED], rig->stream, replay->arguments, NULL);
+    VISIT(&rig->visit, launch, runner.function, own.grid[0], own.grid[1], own.grid[2], own.block[0],
+          own.block[1], own.block[2], shape[SHAPE_SHARED], rig->stream, replay->arguments, NULL);
     VISIT(&rig->visit, event_record, rig->end, rig->stream);
     VISIT(&rig->visit, event_wait, rig->end);
     VISIT(&rig->visit, event_elapsed, &milliseconds, rig->start, rig->end);

@@ -50,7 +50,7 @@ struct copies {
 /* The original, or a candidate. */
 struct runner {
     driver_function function;
-    struct merging merging;
+    struct regrouping regrouping;
 };
 
 struct replay {

@@ -1,5 +1,6 @@
-/* Four rounds: what to fold, merging blocks, ptxas's options, and the carve-out. Each starts from
- * the best so far, and the winner is measured once more, since the best of many timings flatters.
+/* Four rounds: what to fold, regrouping blocks, ptxas's options, and the carve-out. Each starts
+ * from the best so far, and the winner is measured once more, since the best of many timings
+ * flatters.
  */
 #include "trial/search.h"
 
@@ -9,7 +10,11 @@ enum {
     ROUND_LIMIT = 20,
     MOST_MERGED = 8,
     /* Fewer leave a large GPU's multiprocessors idle. */
-    LEAST_MERGED_BLOCKS = 100
+    LEAST_MERGED_BLOCKS = 100,
+    WARP = 32,
+    /* With more blocks than a large GPU holds, small ones would leave it half empty. */
+    MANY_BLOCKS = 4000,
+    LEAST_THREADS_OF_MANY = 64
 };
 
 /* To be kept at all, and to displace an earlier candidate, which takes less for granted. */
@@ -72,28 +77,47 @@ static struct candidate *add_like(struct round *round, const struct candidate *b
     return added;
 }
 
+/* At least, if some of the grid's sizes are unknown. */
+static uint64_t count_blocks(const uint32_t grid[3])
+{
+    return (uint64_t)(grid[0] ? grid[0] : 1) * (grid[1] ? grid[1] : 1) * (grid[2] ? grid[2] : 1);
+}
+
 /* On the longest axis whose size is known. */
 static void add_mergings(struct round *round, const struct search *search,
                          const struct candidate *base)
 {
     const uint32_t *grid = base->recipe.facts.grid;
     uint32_t longest = 0;
-    uint64_t blocks = 1;
-    for (uint32_t axis = 0; axis < 3; axis++) {
+    for (uint32_t axis = 0; axis < 3; axis++)
         longest = grid[axis] > grid[longest] ? axis : longest;
-        blocks *= grid[axis] ? grid[axis] : 1;
-    }
     for (uint32_t count = 2; count <= MOST_MERGED; count *= 2)
         if (count <= search->merge_limit && count <= grid[longest] &&
-            blocks / count >= LEAST_MERGED_BLOCKS)
-            add_like(round, base)->recipe.merging = (struct merging){longest, count};
+            count_blocks(grid) / count >= LEAST_MERGED_BLOCKS)
+            add_like(round, base)->recipe.regrouping =
+                (struct regrouping){longest, .merged = count};
 }
 
-/* Lifted, the copies share their arithmetic. */
-static struct round list_mergings(const struct search *search, struct candidate base)
+/* Across the last axis, so that each warp keeps its threads. */
+static void add_splittings(struct round *round, const struct candidate *base)
+{
+    const uint32_t *grid = base->recipe.facts.grid, *block = base->recipe.facts.block;
+    uint32_t axis = block[2] > 1 ? 2 : block[1] > 1, threads = block[0] * block[1] * block[2];
+    for (uint32_t parts = 2; block[axis] % parts == 0 && threads % (parts * WARP) == 0; parts *= 2)
+        if (grid[0] && grid[0] <= INT32_MAX / parts &&
+            (count_blocks(grid) * parts <= MANY_BLOCKS || threads / parts >= LEAST_THREADS_OF_MANY))
+            add_like(round, base)->recipe.regrouping = (struct regrouping){axis, .parts = parts};
+}
+
+static struct round list_regroupings(const struct search *search, struct candidate base)
 {
     const struct goal *goal = search->goal;
     struct round round = {.count = 0};
+    if (!base.recipe.facts.grid[0])
+        base.recipe.facts = goal->facts;
+    if (search->may_split)
+        add_splittings(&round, &base);
+    /* Lifted, merged copies share their arithmetic. */
     if (base.recipe.lifting == LIFT_NOTHING)
         base.recipe.lifting = LIFT_INTEGERS;
     base.recipe.facts = goal->facts;
@@ -232,7 +256,7 @@ const char *search_run(const struct search *search, struct candidate *winner)
     struct progress progress = {.search = search};
     play(&progress, list_recipes(search));
     if (merit(&progress.best) > 0) {
-        play(&progress, list_mergings(search, progress.best));
+        play(&progress, list_regroupings(search, progress.best));
         play(&progress, list_options(&progress));
         play(&progress, list_carveouts(&progress.best));
     }
@@ -274,8 +298,10 @@ const char *candidate_summary(struct arena *arena, const struct candidate *candi
         bytes_append_text(&text, ", reciprocals");
     if (recipe->approximates)
         bytes_append_text(&text, ", approximations");
-    if (recipe->merging.count)
-        bytes_format(&text, ", %u blocks in one", recipe->merging.count);
+    if (recipe->regrouping.merged)
+        bytes_format(&text, ", %u blocks in one", recipe->regrouping.merged);
+    if (recipe->regrouping.parts)
+        bytes_format(&text, ", blocks in %u parts", recipe->regrouping.parts);
     if (recipe->min_blocks || recipe->hides_block)
         bytes_format(&text, ", %u registers", candidate->registers);
     if (candidate->option)

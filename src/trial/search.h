@@ -42,6 +42,7 @@ struct search {
     bool has_tolerance;
     struct search_tools tools;
     uint32_t merge_limit;
+    bool may_split;
 };
 
 /* Returns why no candidate is kept, or else NULL and the winner. */

@@ -5,6 +5,7 @@
 #include "base/list.h"
 #include "base/log.h"
 #include "request/symbol.h"
+#include "transform/ptx_regroup.h"
 #include "trial/bench.h"
 #include "trial/sources.h"
 #include "vendor/cuda.h"
@@ -170,7 +171,7 @@ static void keep(struct trial *trial, const struct candidate *winner)
         .variables = trial->kernel.variables,
         .carveout = winner->carveout,
         .code = winner->code,
-        .merging = winner->recipe.merging,
+        .regrouping = winner->recipe.regrouping,
         .bundle = last.original.bundle,
         .name = symbol_signature(arena, kernel->symbol),
         .target = last.original.target.name,
@@ -217,7 +218,8 @@ static const char *pursue(struct trial *trial, const struct goal *goal)
                                 goal->captures[0]->carveout,
                                 trial->bench.tolerance.relative > 0,
                                 {build, measure, has_time, trial},
-                                ptx_merge_limit(&trial->kernel)};
+                                ptx_merge_limit(&trial->kernel),
+                                ptx_may_split(&trial->kernel)};
         reason = search_run(&search, &winner);
     }
     bench_close(&trial->bench);

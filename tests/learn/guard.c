@@ -118,7 +118,7 @@ static struct learned_variant variant_with(struct fact *fact)
                                     facts_of(fact, 1),
                                     .carveout = CARVEOUT_DEFAULT,
                                     {"code", 4},
-                                    {1, 4},
+                                    {1, 4, 0},
                                     "b",
                                     "k",
                                     "sm_90",

@@ -41,7 +41,7 @@ compiled_dep = declare_dependency(
   dependencies: [trial_dep, support_dep],
 )
 foreach name, more : {
-  'goals': [], 'analysis': [], 'recipes': [], 'integers': [], 'merging': [],
+  'goals': [], 'analysis': [], 'recipes': [], 'integers': [], 'regrouping': [],
   'production': [standin_driver],
 }
   test(

@@ -7,7 +7,7 @@
 struct world {
     /* Sets the likeness and the gain, which start as equal and 1. */
     void (*judge)(struct world *world, struct candidate *candidate, bool is_careful);
-    bool has_tolerance, cannot_compile;
+    bool has_tolerance, cannot_compile, may_split;
     int rounds_allowed; /* 0 for any number; negative for none */
     uint64_t seed;
     uint32_t merge_limit;
@@ -64,7 +64,8 @@ static const char *run(struct world *world)
                                   .carveout = CARVEOUT_DEFAULT,
                                   .has_tolerance = world->has_tolerance,
                                   .tools = {build, measure, has_time, world},
-                                  .merge_limit = world->merge_limit};
+                                  .merge_limit = world->merge_limit,
+                                  .may_split = world->may_split};
     const char *reason = search_run(&search, &world->winner);
     arena_free(&world->arena);
     return reason ? reason : "";
@@ -143,7 +144,7 @@ static void merging_pays(struct world *world, struct candidate *candidate, bool 
 {
     (void)world;
     (void)is_careful;
-    candidate->gain = 1 + candidate->recipe.merging.count;
+    candidate->gain = 1 + candidate->recipe.regrouping.merged;
 }
 
 static void blocks_merge_on_the_longest_axis_while_enough_are_left(void **state)
@@ -153,11 +154,29 @@ static void blocks_merge_on_the_longest_axis_while_enough_are_left(void **state)
     assert_string_equal(run(&(struct world){merging_pays, .merge_limit = 1}),
                         "no variant is faster");
     assert_string_equal(run(&few), "");
-    assert_int_equal(few.winner.recipe.merging.count, 2);
+    assert_int_equal(few.winner.recipe.regrouping.merged, 2);
     assert_string_equal(run(&many), "");
-    assert_int_equal(many.winner.recipe.merging.count, 4);
-    assert_int_equal(many.winner.recipe.merging.axis, 1);
+    assert_int_equal(many.winner.recipe.regrouping.merged, 4);
+    assert_int_equal(many.winner.recipe.regrouping.axis, 1);
     assert_int_equal(many.winner.recipe.facts.grid[1], 60);
+}
+
+static void splitting_pays(struct world *world, struct candidate *candidate, bool is_careful)
+{
+    (void)world;
+    (void)is_careful;
+    candidate->gain = 1 + candidate->recipe.regrouping.parts;
+}
+
+static void blocks_split_down_to_whole_warps(void **state)
+{
+    (void)state;
+    struct world world = {splitting_pays, .may_split = true};
+    assert_string_equal(run(&(struct world){splitting_pays, .may_split = false}),
+                        "no variant is faster");
+    assert_string_equal(run(&world), "");
+    struct sizes sizes = recipe_sizes(&world.winner.recipe);
+    assert_memory_equal(&sizes, (&(struct sizes){{16, 60, 1}, {32, 1, 1}}), sizeof sizes);
 }
 
 static void is_noise(struct world *world, struct candidate *candidate, bool is_careful)
@@ -242,6 +261,7 @@ int main(void)
         cmocka_unit_test(the_same_bytes_beat_close_ones_that_are_barely_faster),
         cmocka_unit_test(an_approximation_is_not_called_exact_for_its_luck_on_the_captures),
         cmocka_unit_test(blocks_merge_on_the_longest_axis_while_enough_are_left),
+        cmocka_unit_test(blocks_split_down_to_whole_warps),
         cmocka_unit_test(the_second_measure_can_only_take_away),
         cmocka_unit_test(a_candidate_that_differed_never_wins),
         cmocka_unit_test(the_budget_ends_the_compiles_and_keeps_what_was_found),

@@ -69,3 +69,11 @@ extern "C" __global__ void by_tiles(unsigned *out, const unsigned *in)
     __syncthreads();
     out[i] += __shfl_xor_sync(0xf, tile[3 - threadIdx.x], 1);
 }
+
+// With two blocks, most of a GPU is idle.
+extern "C" __global__ void by_splitting(unsigned *out, const unsigned *in)
+{
+    unsigned i = (blockIdx.x * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
+    unsigned x = stir(i, in[i] | 1, gridDim.x + in[i] % 9, 200);
+    out[i] += __shfl_xor_sync(~0u, x, 17);
+}

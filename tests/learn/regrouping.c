@@ -1,5 +1,8 @@
-/* Merged blocks write what the separate ones do, and only kernels that cannot wait are merged. */
+/* Merged and split blocks write what the launched ones do, and only kernels that cannot tell are
+ * regrouped. */
 #include "compiled.h"
+
+#include "transform/ptx_regroup.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -50,6 +53,8 @@ static void compute(struct thread *thread, const struct ptx_statement *instructi
         *result = a;
     else if (ptx_opcode_among(word, "mad"))
         *result = a * b + c;
+    else if (ptx_opcode_among(word, "div rem") && b)
+        *result = ptx_opcode_among(word, "div") ? a / b : a % b;
     else if (ptx_opcode_among(word, "selp"))
         *result = c ? a : b;
     else if (ptx_opcode_among(word, "setp"))
@@ -94,18 +99,21 @@ static void run_thread(const struct ptx_body *body, struct thread *thread)
 }
 
 /* Returns the most loads that came with no store between them. */
-static size_t run_grid(const struct ptx_body *body, const uint32_t grid[3], struct merging merging,
-                       uint32_t *memory)
+static size_t run_grid(const struct ptx_body *body, struct sizes sizes, uint32_t *memory)
 {
-    uint32_t width = merged_size(merging, grid, 0), height = merged_size(merging, grid, 1);
+    static const char *const names[][2] = {{"%ctaid.x", "%nctaid.x"},
+                                           {"%ctaid.y", "%nctaid.y"},
+                                           {"%tid.x", "%ntid.x"},
+                                           {"%tid.y", "%ntid.y"}};
+    const uint32_t counts[] = {sizes.grid[0], sizes.grid[1], sizes.block[0], sizes.block[1]};
     size_t most = 0;
-    for (uint32_t block = 0; block < width * height; block++) {
+    for (uint32_t index = 0; index < counts[0] * counts[1] * counts[2] * counts[3]; index++) {
         struct thread thread = {.loads_in_a_row = 0};
         thread.memory = memory;
-        *place_of(&thread, "%ctaid.x") = block % width;
-        *place_of(&thread, "%ctaid.y") = block / width;
-        *place_of(&thread, "%nctaid.x") = width;
-        *place_of(&thread, "%nctaid.y") = height;
+        for (uint32_t n = 0, rest = index; n < COUNT_OF(counts); rest /= counts[n++]) {
+            *place_of(&thread, names[n][0]) = rest % counts[n];
+            *place_of(&thread, names[n][1]) = counts[n];
+        }
         run_thread(body, &thread);
         dictionary_free(&thread.registers);
         most = thread.most_loads_in_a_row > most ? thread.most_loads_in_a_row : most;
@@ -118,18 +126,19 @@ static const char opening[] = ".reg .b32 %r<4>; .reg .b32 %base; .reg .b32 %turn
                               "mov.u32 %r2, %ctaid.y; mov.u32 %r3, %nctaid.y;"
                               "mad.lo.u32 %base, %r2, %r1, %r0; mad.lo.u32 %base, %base, 4, 0;";
 
-/* Returns what run_grid does for the merged body. */
+/* Returns what run_grid does for the regrouped body. */
 static size_t compare(const char *code, const struct variant_recipe *recipe, uint64_t *seed)
 {
     struct ptx_body body = ptx_read_body(&test_arena, code);
-    struct ptx_body merged = ptx_merge(&test_arena, &body, recipe);
+    struct regrouping how = recipe->regrouping;
+    struct ptx_body own = (how.merged ? ptx_merge : ptx_split)(&test_arena, &body, recipe);
     uint32_t expected[WORDS], found[WORDS];
     for (size_t i = 0; i < WORDS; i++)
         expected[i] = found[i] = (uint32_t)random_next(seed);
-    run_grid(&body, recipe->facts.grid, (struct merging){0}, expected);
-    size_t loads = run_grid(&merged, recipe->facts.grid, recipe->merging, found);
+    run_grid(&body, recipe_sizes(&(struct variant_recipe){.facts = recipe->facts}), expected);
+    size_t loads = run_grid(&own, recipe_sizes(recipe), found);
     if (memcmp(expected, found, sizeof found) != 0)
-        fail_msg("%u blocks in one differ for\n%s", recipe->merging.count, code);
+        fail_msg("%u blocks in one, or one in %u, differ for\n%s", how.merged, how.parts, code);
     return loads;
 }
 
@@ -167,9 +176,9 @@ static void any_branches_give_the_same_memory(void **state)
         for (unsigned step = 0; step < STEPS; step++)
             add_step(&code, step, &seed);
         bytes_format(&code, "$L__%u: st.global.u32 [%%base], %%r1; ret;", STEPS);
-        struct variant_recipe recipe = {.facts.grid = {ROWS, ROWS, 1},
-                                        .merging = {round % 2, 2U << round % 3}};
-        recipe.facts.grid[recipe.merging.axis] = 1 + random_next(&seed) % MOST_BLOCKS;
+        struct variant_recipe recipe = {{{ROWS, ROWS, 1}, {1, 1, 1}, .count = 0},
+                                        .regrouping = {round % 2, .merged = 2U << round % 3}};
+        recipe.facts.grid[recipe.regrouping.axis] = 1 + random_next(&seed) % MOST_BLOCKS;
         compare(bytes_text(&code), &recipe, &seed);
         bytes_free(&code);
     }
@@ -185,42 +194,78 @@ static void in_a_loops_first_turn_every_copy_loads_before_any_stores(void **stat
                                     "@%p1 bra $L__loop;"
                                     "$L__end: ret;");
     uint64_t seed = 1;
-    struct variant_recipe recipe = {.facts.grid = {8, 1, 1}, .merging = {0, 4}};
+    struct variant_recipe recipe = {{{8, 1, 1}, {1, 1, 1}, .count = 0}, .regrouping.merged = 4};
     assert_int_equal(compare(code, &recipe, &seed), 2 * 4);
+}
+
+static void split_blocks_give_each_thread_its_own_indices_once(void **state)
+{
+    (void)state;
+    static const char code[] = ".reg .b32 %r<2>; mad.lo.u32 %r0, %ctaid.y, %nctaid.x, %ctaid.x;"
+                               "mad.lo.u32 %r0, %r0, %ntid.y, %tid.y;"
+                               "{ mad.lo.u32 %r0, %r0, %ntid.x, %tid.x; } ld.global.u32 %r1, [%r0];"
+                               "mad.lo.u32 %r1, %r1, 3, %nctaid.y; st.global.u32 [%r0], %r1; ret;";
+    uint64_t seed = 1;
+    for (uint32_t axis = 0; axis < 2; axis++)
+        for (uint32_t parts = 2; parts <= 4; parts *= 2) {
+            struct variant_recipe recipe = {{{3, 2, 1}, {3, 3, 1}, .count = 0},
+                                            .regrouping = {axis, .parts = parts}};
+            recipe.facts.block[axis] = 4;
+            compare(code, &recipe, &seed);
+        }
 }
 
 /* ---- Which kernels ---- */
 
-static const struct {
-    bool may_merge;
-    const char *body;
-} cases[] = {
-    {true, "if (i < n) a[i] = __fdividef(a[i], 3) + gridDim.x;"},
-    {true, "for (; i < n; i += gridDim.x * blockDim.x) a[i] = plain(sinf(a[i]));"},
-    {true, "__shared__ float s[64]; s[threadIdx.x] = i < n ? a[i] : 0; __syncthreads();"
-           "a[i] = __shfl_xor_sync(~0u, s[63 - threadIdx.x], 1);"},
-    {true, "if (a[i] > 0) a[atomicAdd(flag, 1)] = i;"},
-    {true, "long *p = (long *)a; while (n--) p[n] = ((__int128)p[i] << n) + p[n] >> 64;"},
-    {false, "float own[4096]; while (n--) own[n] = a[i + n]; a[i] = own[*flag];"},
-    {false, "__shared__ float s[8192]; s[i] = a[i]; __syncthreads(); a[i] = s[n];"},
-    {false, "asm(\"bar.arrive 1, 64;\"); a[i]++; asm(\"bar.arrive 2, 64;\");"},
-    {false, "asm volatile(\"add.cc.u32 %0, %0, 1;\" : \"+r\"(i));"
-            "while (flag[n--]) asm volatile(\"addc.cc.u32 %0, %0, 1;\" : \"+r\"(i)); a[i] = 1;"},
-    {false, "if (i >= n) return; __syncthreads(); a[i] = 1;"},
-    {false, "if (i < n) a[i] = __shfl_down_sync(~0u, a[i], 1);"},
-    {false, "while (n--) { a[i]++; __syncthreads(); }"},
-    {false, "while (atomicAdd(flag, 0) < blockIdx.x) {} a[i] = 1;"},
-    {false, "while (*(volatile int *)flag < n) {} a[i] = 1;"},
-    {false, "while (__ldcg(flag) < n) a[i]++;"},
-    {false, "a[i] = 1; __threadfence(); *flag = 1;"},
-    {false, "extern __shared__ float s[]; s[threadIdx.x] = a[i]; a[i] = s[n];"},
-    {false, "a[i] = own_block();"},
-    {false, "a[i] = clock();"},
-    {false, "a[i] = __activemask();"},
-    {false, "if (i > n) asm(\"exit;\"); a[i] = 1;"},
+enum {
+    NEITHER,
+    MERGES,
+    SPLITS,
+    BOTH
 };
 
-static void only_blocks_that_cannot_wait_for_each_other_are_merged(void **state)
+static const struct {
+    int may;
+    const char *body;
+} cases[] = {
+    {BOTH, "if (i < n) a[i] = __fdividef(a[i], 3) + gridDim.x;"},
+    {MERGES, "for (; i < n; i += gridDim.x * blockDim.x) a[i] = plain(sinf(a[i]));"},
+    {MERGES, "__shared__ float s[64]; s[threadIdx.x] = i < n ? a[i] : 0; __syncthreads();"
+             "a[i] = __shfl_xor_sync(~0u, s[63 - threadIdx.x], 1);"},
+    {BOTH, "if (a[i] > 0) a[atomicAdd(flag, 1)] = i;"},
+    {BOTH, "long *p = (long *)a; while (n--) p[n] = ((__int128)p[i] << n) + p[n] >> 64;"},
+    {SPLITS, "float own[4096]; while (n--) own[n] = a[i + n]; a[i] = own[*flag];"},
+    {NEITHER, "__shared__ float s[8192]; s[i] = a[i]; __syncthreads(); a[i] = s[n];"},
+    {NEITHER, "asm(\"bar.arrive 1, 64;\"); a[i]++; asm(\"bar.arrive 2, 64;\");"},
+    {SPLITS, "asm volatile(\"add.cc.u32 %0, %0, 1;\" : \"+r\"(i));"
+             "while (flag[n--]) asm volatile(\"addc.cc.u32 %0, %0, 1;\" : \"+r\"(i)); a[i] = 1;"},
+    {NEITHER, "if (i >= n) return; __syncthreads(); a[i] = 1;"},
+    {SPLITS, "if (i < n) a[i] = __shfl_down_sync(~0u, a[i], 1);"},
+    {NEITHER, "while (n--) { a[i]++; __syncthreads(); }"},
+    {NEITHER, "while (atomicAdd(flag, 0) < blockIdx.x) {} a[i] = 1;"},
+    {NEITHER, "while (*(volatile int *)flag < n) {} a[i] = 1;"},
+    {NEITHER, "while (__ldcg(flag) < n) a[i]++;"},
+    {NEITHER, "a[i] = 1; __threadfence(); *flag = 1;"},
+    {NEITHER, "extern __shared__ float s[]; s[threadIdx.x] = a[i]; a[i] = s[n];"},
+    {NEITHER, "a[i] = own_block();"},
+    {MERGES, "a[i] = atomicAdd_block(flag, 1);"},
+    {NEITHER, "a[i] = clock();"},
+    {SPLITS, "a[i] = __activemask();"},
+    {SPLITS, "if (i > n) asm(\"exit;\"); a[i] = 1;"},
+};
+
+static void compile_regrouped(const struct ptx_kernel *kernel, struct regrouping how,
+                              enum lifting lifting)
+{
+    struct variant_recipe recipe = {
+        {{9, 1, 1}, {64, 1, 1}, .count = 0}, .lifting = lifting, .regrouping = how};
+    struct bytes variant = {0};
+    assert_true(ptx_write_variant(kernel, &recipe, &variant));
+    assert_true(compile_code(bytes_text(&variant), "sm_90").size > 0);
+    bytes_free(&variant);
+}
+
+static void only_kernels_that_cannot_tell_are_regrouped(void **state)
 {
     (void)state;
     const char *source =
@@ -234,16 +279,14 @@ static void only_blocks_that_cannot_wait_for_each_other_are_merged(void **state)
     struct ptx_module module = compile_ptx(source);
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct ptx_kernel kernel = read_kernel(&module, arena_format(&test_arena, "k%zu", i));
-        if ((ptx_merge_limit(&kernel) > 1) != cases[i].may_merge)
+        if (MERGES * (ptx_merge_limit(&kernel) > 1) + SPLITS * ptx_may_split(&kernel) !=
+            cases[i].may)
             fail_msg("the wrong answer for %s", cases[i].body);
-        struct variant_recipe recipe = {
-            {{9, 1, 1}, {64, 1, 1}, .count = 0}, .lifting = LIFT_INTEGERS, .merging = {0, 2}};
-        struct bytes variant = {0};
-        if (cases[i].may_merge) {
-            assert_true(ptx_write_variant(&kernel, &recipe, &variant));
-            assert_true(compile_code(bytes_text(&variant), "sm_90").size > 0);
-        }
-        bytes_free(&variant);
+        if (cases[i].may & MERGES)
+            compile_regrouped(&kernel, (struct regrouping){.merged = 2}, LIFT_INTEGERS);
+        for (int lifting = LIFT_NOTHING; cases[i].may & SPLITS && lifting <= LIFT_INTEGERS;
+             lifting++)
+            compile_regrouped(&kernel, (struct regrouping){.parts = 2}, (enum lifting)lifting);
         ptx_kernel_free(&kernel);
     }
 }
@@ -256,7 +299,7 @@ static void constants_do_not_keep_the_copies_from_loading_together(void **state)
                     "{ float s = 0; for (float each : c) s = s * s + each; a[blockIdx.x] *= s; }");
     struct ptx_kernel kernel = read_kernel(&module, "k");
     struct variant_recipe recipe = {
-        {{9, 1, 1}, {1, 1, 1}, .count = 0}, ptx_list_constants(&kernel), .merging = {0, 4}};
+        {{9, 1, 1}, {1, 1, 1}, .count = 0}, ptx_list_constants(&kernel), .regrouping.merged = 4};
     struct ptx_body folded = ptx_fold(&kernel, &recipe);
     struct ptx_body merged = ptx_merge(&test_arena, &folded, &recipe);
     size_t loads = 0;
@@ -272,7 +315,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_branches_give_the_same_memory),
         cmocka_unit_test(in_a_loops_first_turn_every_copy_loads_before_any_stores),
-        cmocka_unit_test(only_blocks_that_cannot_wait_for_each_other_are_merged),
+        cmocka_unit_test(split_blocks_give_each_thread_its_own_indices_once),
+        cmocka_unit_test(only_kernels_that_cannot_tell_are_regrouped),
         cmocka_unit_test(constants_do_not_keep_the_copies_from_loading_together),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
