@@ -238,6 +238,22 @@ bool ptx_next_name(const char **at, struct view *name)
     return false;
 }
 
+void ptx_add_names(struct arena *arena, struct dictionary *names, const char *text)
+{
+    struct view name;
+    while (ptx_next_name(&text, &name))
+        dictionary_enter(names, arena, name, 1);
+}
+
+bool ptx_names_any(const char *text, const struct dictionary *names)
+{
+    struct view name;
+    while (ptx_next_name(&text, &name))
+        if (dictionary_find(names, name))
+            return true;
+    return false;
+}
+
 bool ptx_name_is(struct view name, const char *text)
 {
     return strlen(text) == name.size && memcmp(text, name.data, name.size) == 0;

@@ -58,6 +58,8 @@ bool ptx_is_declaration(const struct ptx_statement *statement);
 
 /* Finds the next register or symbol from `*at`, and moves that past it. */
 bool ptx_next_name(const char **at, struct view *name);
+void ptx_add_names(struct arena *arena, struct dictionary *names, const char *text);
+bool ptx_names_any(const char *text, const struct dictionary *names);
 bool ptx_name_is(struct view name, const char *text);
 /* Whether the opcode is one of the words, with any modifiers. */
 bool ptx_opcode_among(const char *opcode, const char *words);

@@ -40,19 +40,10 @@ static bool loads_from_afar(const struct ptx_statement *statement)
 
 static bool names_any(const struct ptx_statement *statement, const struct dictionary *names)
 {
-    struct view name;
+    bool has_any = false;
     for (size_t i = 0; i < statement->operands.count; i++)
-        for (const char *at = statement->operands.items[i]; ptx_next_name(&at, &name);)
-            if (dictionary_find(names, name))
-                return true;
-    return false;
-}
-
-static void add_names(struct arena *arena, struct dictionary *names, const char *text)
-{
-    struct view name;
-    while (ptx_next_name(&text, &name))
-        dictionary_enter(names, arena, name, 1);
+        has_any |= ptx_names_any(statement->operands.items[i], names);
+    return has_any;
 }
 
 static bool has_collective(const struct ptx_body *body)
@@ -82,7 +73,7 @@ static size_t find_stretches(struct arena *arena, const struct ptx_body *body,
             awaited = (struct dictionary){0};
         }
         if (loads_from_afar(each))
-            add_names(arena, &awaited, each->operands.items[0]);
+            ptx_add_names(arena, &awaited, each->operands.items[0]);
     }
     dictionary_free(&awaited);
     ends[count] = body->count;
@@ -235,13 +226,13 @@ struct ptx_body ptx_merge(struct arena *arena, const struct ptx_body *body,
 {
     struct copier copier = {arena, body, ptx_map_places(arena, body),
                             ptx_list_registers(arena, body), .regrouping = recipe->regrouping};
-    add_names(arena, &copier.names, own_registers);
+    ptx_add_names(arena, &copier.names, own_registers);
     for (const struct ptx_statement *each = body->statements; each < body->statements + body->count;
          each++)
         if (ptx_is_declaration(each))
-            add_names(arena, &copier.names, each->word);
+            ptx_add_names(arena, &copier.names, each->word);
         else if (each->kind == PTX_LABEL && !each->depth)
-            add_names(arena, &copier.labels, each->word);
+            ptx_add_names(arena, &copier.labels, each->word);
     size_t ends[STRETCH_LIMIT];
     size_t count = copier.places ? find_stretches(arena, body, copier.places, ends) : 0;
     for (copier.copy = 0; copier.copy < recipe->regrouping.merged; copier.copy++)

@@ -82,21 +82,24 @@ bool ptx_is_collective(const char *opcode)
 struct inquiry {
     bool splits; /* and does not merge */
     bool is_entry;
+    struct dictionary registers;
+    struct dictionary inner; /* the names that groups declare, unless copies would rename them */
+    struct dictionary used;  /* all in operands, but for the results of atomics */
 };
 
 /* The others tell a thread where or when it runs. A called function knows only its real block. */
-static bool has_known_names(const char *text, const struct dictionary *registers,
-                            struct inquiry inquiry)
+static bool has_known_names(const char *text, const struct inquiry *inquiry, bool is_declared)
 {
     struct view name;
     while (ptx_next_name(&text, &name)) {
         bool has_axis = text[0] == '.' && text[1] >= 'x' && text[1] <= 'z';
         bool stays = text_matches(name, "%temp %laneid %lanemask_*") ||
-                     (!inquiry.splits && text_matches(name, "%tid %ntid"));
+                     (!inquiry->splits && text_matches(name, "%tid %ntid"));
         bool is_renamed =
-            inquiry.is_entry && has_axis && text_matches(name, "%tid %ntid %ctaid %nctaid");
-        if (*(const char *)name.data == '%' && !ptx_register_type(registers, name).kind && !stays &&
-            !is_renamed)
+            inquiry->is_entry && has_axis && text_matches(name, "%tid %ntid %ctaid %nctaid");
+        bool is_register = dictionary_find(&inquiry->inner, name) ||
+                           (!is_declared && ptx_register_type(&inquiry->registers, name).kind);
+        if (*(const char *)name.data == '%' && !is_register && !stays && !is_renamed)
             return false;
     }
     return true;
@@ -123,47 +126,57 @@ static bool suits_splitting(const char *word)
 }
 
 static bool is_safe_instruction(const struct ptx_statement *instruction, struct ptx_place place,
-                                struct inquiry inquiry)
+                                const struct inquiry *inquiry)
 {
     const char *word = instruction->word;
     for (size_t i = 0; i < COUNT_OF(watchful); i++)
         if (ptx_has(word, watchful[i]))
             return false;
-    if (inquiry.splits && (ptx_has(word, "shared") || ptx_has(word, "cta")))
+    if (inquiry->splits && (ptx_has(word, "shared") || ptx_has(word, "cta")))
         return false;
-    if (ptx_opcode_among(word, "atom"))
-        return inquiry.is_entry && !place.is_looped;
+    if (ptx_opcode_among(word, "atom") && instruction->operands.count)
+        return (inquiry->is_entry && !place.is_looped) ||
+               !ptx_names_any(instruction->operands.items[0], &inquiry->used);
     return ptx_is_arithmetic(word) || ptx_opcode_among(word, solitary) ||
-           (inquiry.splits ? suits_splitting(word)
-                           : suits_merging(instruction, place, inquiry.is_entry));
+           (inquiry->splits ? suits_splitting(word)
+                            : suits_merging(instruction, place, inquiry->is_entry));
 }
 
-static bool is_safe_body(struct arena *arena, const struct ptx_body *body, struct inquiry inquiry)
+static bool is_safe_body(struct arena *arena, const struct ptx_body *body, bool splits,
+                         bool is_entry)
 {
-    struct dictionary registers = ptx_list_registers(arena, body), none = {0};
+    struct inquiry inquiry = {splits, is_entry, .registers = ptx_list_registers(arena, body)};
+    for (const struct ptx_statement *each = body->statements; each < body->statements + body->count;
+         each++) {
+        if (each->kind == PTX_DIRECTIVE && each->depth && (splits || !is_entry))
+            ptx_add_names(arena, &inquiry.inner, each->word);
+        for (size_t n = ptx_opcode_among(each->word, "atom"); n < each->operands.count; n++)
+            ptx_add_names(arena, &inquiry.used, each->operands.items[n]);
+    }
     const struct ptx_place *places = ptx_map_places(arena, body);
-    bool is_safe = places;
+    bool is_safe = places && !arena->failed;
     for (size_t i = 0; is_safe && i < body->count; i++) {
         const struct ptx_statement *each = &body->statements[i];
         if (each->kind == PTX_INSTRUCTION)
-            is_safe = is_safe_instruction(each, places[i], inquiry);
-        else if (each->kind == PTX_DIRECTIVE && (each->depth || !inquiry.is_entry))
+            is_safe = is_safe_instruction(each, places[i], &inquiry);
+        else if (each->kind == PTX_DIRECTIVE && (each->depth || !is_entry))
             is_safe = !ptx_has(each->word, "shared") &&
-                      (!each->depth || has_known_names(each->word, &none, inquiry));
+                      (!each->depth || has_known_names(each->word, &inquiry, true));
         for (size_t n = 0; n < each->operands.count; n++)
-            is_safe &= has_known_names(each->operands.items[n], &registers, inquiry);
+            is_safe &= has_known_names(each->operands.items[n], &inquiry, false);
     }
-    dictionary_free(&registers);
+    dictionary_free(&inquiry.used);
+    dictionary_free(&inquiry.inner);
+    dictionary_free(&inquiry.registers);
     return is_safe;
 }
 
 static bool is_safe_kernel(const struct ptx_kernel *kernel, bool splits)
 {
-    bool is_safe = is_safe_body(kernel->arena, &kernel->entry.body, (struct inquiry){splits, true});
+    bool is_safe = is_safe_body(kernel->arena, &kernel->entry.body, splits, true);
     for (size_t i = 0; is_safe && i < kernel->needed_count; i++)
-        is_safe =
-            !ptx_has(kernel->needed[i].item->head, "shared") &&
-            is_safe_body(kernel->arena, &kernel->needed[i].body, (struct inquiry){splits, false});
+        is_safe = !ptx_has(kernel->needed[i].item->head, "shared") &&
+                  is_safe_body(kernel->arena, &kernel->needed[i].body, splits, false);
     return is_safe;
 }
 

@@ -249,6 +249,8 @@ static const struct {
     {NEITHER, "extern __shared__ float s[]; s[threadIdx.x] = a[i]; a[i] = s[n];"},
     {NEITHER, "a[i] = own_block();"},
     {MERGES, "a[i] = atomicAdd_block(flag, 1);"},
+    {BOTH, "while (n--) atomicAdd(&a[flag[i + n]], 1);"},
+    {BOTH, "a[i] = sin((double)a[i]);"},
     {NEITHER, "a[i] = clock();"},
     {SPLITS, "a[i] = __activemask();"},
     {SPLITS, "if (i > n) asm(\"exit;\"); a[i] = 1;"},
