@@ -1,7 +1,7 @@
 /*   variant  = sealed "GPURTCLV" { view code, identity, facts, strings variables, u32 carve-out,
  *              texts bundle, name, target, compiler and summary, reals gain and tolerance,
  *              u32 is exact, u32 registers, u64 created,
- *              since version 2: u32 axis, merged blocks and parts of a block }
+ *              since version 2: u32 axis, merged blocks and threads of a repacked block }
  *   identity = digest subject, u64 image, text symbol, text model
  *   facts    = (u32 grid, u32 block) for each axis, u32 shared bytes,
  *              u32 count, (u32 kind, parameter, offset and size, u64 value)...
@@ -93,7 +93,7 @@ void variant_encode(const struct learned_variant *variant, struct bytes *out)
     put_u64(out, variant->created);
     put_u32(out, variant->regrouping.axis);
     put_u32(out, variant->regrouping.merged);
-    put_u32(out, variant->regrouping.parts);
+    put_u32(out, variant->regrouping.threads);
     seal_end(out, start);
 }
 
@@ -123,7 +123,7 @@ gpurtc_status variant_decode(struct view bytes, struct arena *arena,
     if (seal_version(bytes) >= 2) {
         variant->regrouping.axis = get_below(&in, 3);
         variant->regrouping.merged = get_u32(&in);
-        variant->regrouping.parts = get_u32(&in);
+        variant->regrouping.threads = get_u32(&in);
     }
     if (arena->failed)
         return FAIL_MEMORY(error);

@@ -33,8 +33,8 @@ struct facts {
 /* How a variant's blocks differ from the original's. At most one of the counts is not 0. */
 struct regrouping {
     uint32_t axis;
-    uint32_t merged; /* neighbours on that axis of the grid, whose size is a fact, run as one */
-    uint32_t parts;  /* each is cut across that axis into these, and the grid's x grows */
+    uint32_t merged;  /* neighbours on that axis of the grid, whose size is a fact, run as one */
+    uint32_t threads; /* in each flat block that a row is repacked into; the grid's x is a fact */
 };
 
 struct sizes {
@@ -48,9 +48,10 @@ static inline struct sizes regrouped(struct regrouping how, const uint32_t grid[
     struct sizes sizes = {{grid[0], grid[1], grid[2]}, {block[0], block[1], block[2]}};
     if (how.merged && grid[how.axis])
         sizes.grid[how.axis] = (grid[how.axis] - 1) / how.merged + 1;
-    if (how.parts) {
-        sizes.grid[0] *= how.parts;
-        sizes.block[how.axis] /= how.parts;
+    if (how.threads) {
+        sizes.grid[0] = (grid[0] * block[0] * block[1] * block[2] - 1) / how.threads + 1;
+        sizes.block[0] = how.threads;
+        sizes.block[1] = sizes.block[2] = 1;
     }
     return sizes;
 }

@@ -16,6 +16,6 @@ trial_sources = files(
   'ptx_lift_arithmetic.c',
   'ptx_merge.c',
   'ptx_regroup.c',
-  'ptx_split.c',
+  'ptx_repack.c',
   'ptx_variant.c',
 )

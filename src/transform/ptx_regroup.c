@@ -1,4 +1,4 @@
-/* Which kernels cannot tell when their blocks are merged or split. */
+/* Which kernels cannot tell when their blocks are merged, or their threads repacked. */
 #include "transform/ptx_regroup.h"
 
 #include "base/list.h"
@@ -80,7 +80,7 @@ bool ptx_is_collective(const char *opcode)
 }
 
 struct inquiry {
-    bool splits; /* and does not merge */
+    enum repacking repacking; /* if nothing, it is about merging */
     bool is_entry;
     struct dictionary registers;
     struct dictionary inner; /* the names that groups declare, unless copies would rename them */
@@ -93,8 +93,10 @@ static bool has_known_names(const char *text, const struct inquiry *inquiry, boo
     struct view name;
     while (ptx_next_name(&text, &name)) {
         bool has_axis = text[0] == '.' && text[1] >= 'x' && text[1] <= 'z';
-        bool stays = text_matches(name, "%temp %laneid %lanemask_*") ||
-                     (!inquiry->splits && text_matches(name, "%tid %ntid"));
+        bool stays =
+            ptx_name_is(name, "%temp") ||
+            (inquiry->repacking < REPACK_THREADS && text_matches(name, "%laneid %lanemask_*")) ||
+            (!inquiry->repacking && text_matches(name, "%tid %ntid"));
         bool is_renamed =
             inquiry->is_entry && has_axis && text_matches(name, "%tid %ntid %ctaid %nctaid");
         bool is_register = dictionary_find(&inquiry->inner, name) ||
@@ -119,10 +121,12 @@ static bool suits_merging(const struct ptx_statement *instruction, struct ptx_pl
            !instruction->guard;
 }
 
-static bool suits_splitting(const char *word)
+static bool suits_repacking(const char *word, enum repacking repacking)
 {
-    return ptx_opcode_among(word, "bra ret exit activemask") || ptx_opcode_among(word, carrying) ||
-           ptx_opcode_among(word, within_warp) || strcmp(word, "bar.warp.sync") == 0;
+    if (ptx_opcode_among(word, within_warp) || ptx_opcode_among(word, "activemask") ||
+        strcmp(word, "bar.warp.sync") == 0)
+        return repacking == REPACK_WARPS;
+    return ptx_opcode_among(word, "bra ret exit") || ptx_opcode_among(word, carrying);
 }
 
 static bool is_safe_instruction(const struct ptx_statement *instruction, struct ptx_place place,
@@ -132,23 +136,23 @@ static bool is_safe_instruction(const struct ptx_statement *instruction, struct 
     for (size_t i = 0; i < COUNT_OF(watchful); i++)
         if (ptx_has(word, watchful[i]))
             return false;
-    if (inquiry->splits && (ptx_has(word, "shared") || ptx_has(word, "cta")))
+    if (inquiry->repacking && (ptx_has(word, "shared") || ptx_has(word, "cta")))
         return false;
     if (ptx_opcode_among(word, "atom") && instruction->operands.count)
         return (inquiry->is_entry && !place.is_looped) ||
                !ptx_names_any(instruction->operands.items[0], &inquiry->used);
     return ptx_is_arithmetic(word) || ptx_opcode_among(word, solitary) ||
-           (inquiry->splits ? suits_splitting(word)
-                            : suits_merging(instruction, place, inquiry->is_entry));
+           (inquiry->repacking ? suits_repacking(word, inquiry->repacking)
+                               : suits_merging(instruction, place, inquiry->is_entry));
 }
 
-static bool is_safe_body(struct arena *arena, const struct ptx_body *body, bool splits,
+static bool is_safe_body(struct arena *arena, const struct ptx_body *body, enum repacking repacking,
                          bool is_entry)
 {
-    struct inquiry inquiry = {splits, is_entry, .registers = ptx_list_registers(arena, body)};
+    struct inquiry inquiry = {repacking, is_entry, .registers = ptx_list_registers(arena, body)};
     for (const struct ptx_statement *each = body->statements; each < body->statements + body->count;
          each++) {
-        if (each->kind == PTX_DIRECTIVE && each->depth && (splits || !is_entry))
+        if (each->kind == PTX_DIRECTIVE && each->depth && (repacking || !is_entry))
             ptx_add_names(arena, &inquiry.inner, each->word);
         for (size_t n = ptx_opcode_among(each->word, "atom"); n < each->operands.count; n++)
             ptx_add_names(arena, &inquiry.used, each->operands.items[n]);
@@ -171,18 +175,20 @@ static bool is_safe_body(struct arena *arena, const struct ptx_body *body, bool 
     return is_safe;
 }
 
-static bool is_safe_kernel(const struct ptx_kernel *kernel, bool splits)
+static bool is_safe_kernel(const struct ptx_kernel *kernel, enum repacking repacking)
 {
-    bool is_safe = is_safe_body(kernel->arena, &kernel->entry.body, splits, true);
+    bool is_safe = is_safe_body(kernel->arena, &kernel->entry.body, repacking, true);
     for (size_t i = 0; is_safe && i < kernel->needed_count; i++)
         is_safe = !ptx_has(kernel->needed[i].item->head, "shared") &&
-                  is_safe_body(kernel->arena, &kernel->needed[i].body, splits, false);
+                  is_safe_body(kernel->arena, &kernel->needed[i].body, repacking, false);
     return is_safe;
 }
 
-bool ptx_may_split(const struct ptx_kernel *kernel)
+enum repacking ptx_repack_limit(const struct ptx_kernel *kernel)
 {
-    return is_safe_kernel(kernel, true);
+    if (is_safe_kernel(kernel, REPACK_THREADS))
+        return REPACK_THREADS;
+    return is_safe_kernel(kernel, REPACK_WARPS) ? REPACK_WARPS : REPACK_NOTHING;
 }
 
 /* NVVM declares every array as one of bytes. */
@@ -199,7 +205,7 @@ static size_t copies_fitting(const struct ptx_body *body, const char *space, siz
 uint32_t ptx_merge_limit(const struct ptx_kernel *kernel)
 {
     size_t size = kernel->entry.body.count;
-    if (!size || size > STATEMENT_LIMIT / 2 || !is_safe_kernel(kernel, false))
+    if (!size || size > STATEMENT_LIMIT / 2 || !is_safe_kernel(kernel, REPACK_NOTHING))
         return 1;
     size_t limit = MIN(copies_fitting(&kernel->entry.body, "local", STACK_LIMIT),
                        copies_fitting(&kernel->entry.body, "shared", SHARED_LIMIT));

@@ -22,14 +22,21 @@ bool ptx_is_collective(const char *opcode);
 
 /* How many of its blocks may become one; 1 if they could then wait for each other. */
 uint32_t ptx_merge_limit(const struct ptx_kernel *kernel);
-/* Whether the warps of a block have nothing to do with each other. */
-bool ptx_may_split(const struct ptx_kernel *kernel);
+
+/* What may be dealt into other blocks, as it has nothing to do with the others of its kind. */
+enum repacking {
+    REPACK_NOTHING,
+    REPACK_WARPS,
+    REPACK_THREADS
+};
+
+enum repacking ptx_repack_limit(const struct ptx_kernel *kernel);
 
 /* ptx_merge.c */
 struct ptx_body ptx_merge(struct arena *arena, const struct ptx_body *body,
                           const struct variant_recipe *recipe);
-/* ptx_split.c */
-struct ptx_body ptx_split(struct arena *arena, const struct ptx_body *body,
-                          const struct variant_recipe *recipe);
+/* ptx_repack.c */
+struct ptx_body ptx_repack(struct arena *arena, const struct ptx_body *body,
+                           const struct variant_recipe *recipe);
 
 #endif

@@ -91,8 +91,8 @@ bool ptx_write_variant(const struct ptx_kernel *kernel, const struct variant_rec
         body = ptx_approximate(kernel->arena, kernel->entry.item->name, &body);
     if (recipe->regrouping.merged)
         body = ptx_merge(kernel->arena, &body, recipe);
-    if (recipe->regrouping.parts)
-        body = ptx_split(kernel->arena, &body, recipe);
+    if (recipe->regrouping.threads)
+        body = ptx_repack(kernel->arena, &body, recipe);
     bytes_append_text(source, opening);
     write_needed(kernel, recipe, source);
     if (recipe->lifting == LIFT_NOTHING)

@@ -39,6 +39,7 @@ struct variant_recipe {
     bool hides_block;    /* from ptxas, which then chooses them as if it might be any */
     bool approximates;
     struct regrouping regrouping;
+    bool transposes; /* repacked threads are counted along y first */
 };
 
 static inline struct sizes recipe_sizes(const struct variant_recipe *recipe)

@@ -9,12 +9,12 @@
 enum {
     ROUND_LIMIT = 20,
     MOST_MERGED = 8,
+    MOST_REPACKED = 512,
     /* Fewer leave a large GPU's multiprocessors idle. */
-    LEAST_MERGED_BLOCKS = 100,
+    LEAST_BLOCKS = 100,
     WARP = 32,
-    /* With more blocks than a large GPU holds, small ones would leave it half empty. */
-    MANY_BLOCKS = 4000,
-    LEAST_THREADS_OF_MANY = 64
+    /* With more blocks than a large GPU holds, single warps would leave it half empty. */
+    MANY_BLOCKS = 4000
 };
 
 /* To be kept at all, and to displace an earlier candidate, which takes less for granted. */
@@ -93,20 +93,31 @@ static void add_mergings(struct round *round, const struct search *search,
         longest = grid[axis] > grid[longest] ? axis : longest;
     for (uint32_t count = 2; count <= MOST_MERGED; count *= 2)
         if (count <= search->merge_limit && count <= grid[longest] &&
-            count_blocks(grid) / count >= LEAST_MERGED_BLOCKS)
+            count_blocks(grid) / count >= LEAST_BLOCKS)
             add_like(round, base)->recipe.regrouping =
                 (struct regrouping){longest, .merged = count};
 }
 
-/* Across the last axis, so that each warp keeps its threads. */
-static void add_splittings(struct round *round, const struct candidate *base)
+static void add_repackings(struct round *round, const struct search *search,
+                           const struct candidate *base)
 {
     const uint32_t *grid = base->recipe.facts.grid, *block = base->recipe.facts.block;
-    uint32_t axis = block[2] > 1 ? 2 : block[1] > 1, threads = block[0] * block[1] * block[2];
-    for (uint32_t parts = 2; block[axis] % parts == 0 && threads % (parts * WARP) == 0; parts *= 2)
-        if (grid[0] && grid[0] <= INT32_MAX / parts &&
-            (count_blocks(grid) * parts <= MANY_BLOCKS || threads / parts >= LEAST_THREADS_OF_MANY))
-            add_like(round, base)->recipe.regrouping = (struct regrouping){axis, .parts = parts};
+    uint64_t own = (uint64_t)block[0] * block[1] * block[2];
+    if (!grid[0] || grid[0] * own > INT32_MAX ||
+        search->repack_limit < (own % WARP ? REPACK_THREADS : REPACK_WARPS))
+        return;
+    for (uint32_t threads = WARP; threads <= MOST_REPACKED; threads *= 2) {
+        uint64_t blocks = count_blocks(grid) * own / threads;
+        bool suits = threads < own ? threads > WARP || blocks <= MANY_BLOCKS
+                                   : threads > own && blocks >= LEAST_BLOCKS;
+        if (suits && threads <= grid[0] * own)
+            add_like(round, base)->recipe.regrouping.threads = threads;
+    }
+    if (search->repack_limit == REPACK_THREADS && block[0] > 1 && block[1] > 1) {
+        struct variant_recipe *recipe = &add_like(round, base)->recipe;
+        recipe->regrouping.threads = (uint32_t)own;
+        recipe->transposes = true;
+    }
 }
 
 static struct round list_regroupings(const struct search *search, struct candidate base)
@@ -115,8 +126,7 @@ static struct round list_regroupings(const struct search *search, struct candida
     struct round round = {.count = 0};
     if (!base.recipe.facts.grid[0])
         base.recipe.facts = goal->facts;
-    if (search->may_split)
-        add_splittings(&round, &base);
+    add_repackings(&round, search, &base);
     /* Lifted, merged copies share their arithmetic. */
     if (base.recipe.lifting == LIFT_NOTHING)
         base.recipe.lifting = LIFT_INTEGERS;
@@ -300,8 +310,10 @@ const char *candidate_summary(struct arena *arena, const struct candidate *candi
         bytes_append_text(&text, ", approximations");
     if (recipe->regrouping.merged)
         bytes_format(&text, ", %u blocks in one", recipe->regrouping.merged);
-    if (recipe->regrouping.parts)
-        bytes_format(&text, ", blocks in %u parts", recipe->regrouping.parts);
+    if (recipe->transposes)
+        bytes_append_text(&text, ", transposed");
+    else if (recipe->regrouping.threads)
+        bytes_format(&text, ", repacked in %u", recipe->regrouping.threads);
     if (recipe->min_blocks || recipe->hides_block)
         bytes_format(&text, ", %u registers", candidate->registers);
     if (candidate->option)

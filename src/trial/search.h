@@ -2,6 +2,7 @@
 #ifndef GPURTC_TRIAL_SEARCH_H
 #define GPURTC_TRIAL_SEARCH_H
 
+#include "transform/ptx_regroup.h"
 #include "trial/goal.h"
 
 /* How what a candidate writes compares with the original's. */
@@ -42,7 +43,7 @@ struct search {
     bool has_tolerance;
     struct search_tools tools;
     uint32_t merge_limit;
-    bool may_split;
+    enum repacking repack_limit;
 };
 
 /* Returns why no candidate is kept, or else NULL and the winner. */

@@ -5,7 +5,6 @@
 #include "base/list.h"
 #include "base/log.h"
 #include "request/symbol.h"
-#include "transform/ptx_regroup.h"
 #include "trial/bench.h"
 #include "trial/sources.h"
 #include "vendor/cuda.h"
@@ -219,7 +218,7 @@ static const char *pursue(struct trial *trial, const struct goal *goal)
                                 trial->bench.tolerance.relative > 0,
                                 {build, measure, has_time, trial},
                                 ptx_merge_limit(&trial->kernel),
-                                ptx_may_split(&trial->kernel)};
+                                ptx_repack_limit(&trial->kernel)};
         reason = search_run(&search, &winner);
     }
     bench_close(&trial->bench);

@@ -168,18 +168,18 @@ static void merged_blocks_run_on_a_smaller_grid_and_only_for_their_own(void **st
     assert_int_equal(last.grid[1], 10);
 }
 
-static void split_blocks_are_more_and_smaller(void **state)
+static void repacked_threads_fill_blocks_of_another_size(void **state)
 {
     (void)state;
-    struct learned_variant split = variant_with(64, NULL, 0);
-    split.facts.grid[0] = 5;
-    split.regrouping.parts = 2;
-    plant(split);
+    struct learned_variant repacked = variant_with(64, NULL, 0);
+    repacked.facts.grid[0] = 5;
+    repacked.regrouping.threads = BLOCK - 1;
+    plant(repacked);
     load();
     assert_int_equal(
         launch_with(GPURTC_DESC(gpurtc_launch, .grid = {5, 9}, .block = {BLOCK}), NULL, 7), 64);
-    assert_memory_equal(last.grid, ((unsigned[]){10, 9, 1}), sizeof last.grid);
-    assert_memory_equal(last.block, ((unsigned[]){BLOCK / 2, 1, 1}), sizeof last.block);
+    assert_memory_equal(last.grid, ((unsigned[]){6, 9, 1}), sizeof last.grid);
+    assert_memory_equal(last.block, ((unsigned[]){BLOCK - 1, 1, 1}), sizeof last.block);
 }
 
 static void the_driver_says_which_pointers_are_apart(void **state)
@@ -345,7 +345,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(the_fastest_variant_whose_facts_hold_runs_and_is_loaded_once),
         TEST(merged_blocks_run_on_a_smaller_grid_and_only_for_their_own),
-        TEST(split_blocks_are_more_and_smaller),
+        TEST(repacked_threads_fill_blocks_of_another_size),
         TEST(the_driver_says_which_pointers_are_apart),
         TEST(another_image_model_or_kernel_ignores_it),
         TEST(one_that_the_driver_refuses_costs_a_warning),

@@ -1,5 +1,5 @@
-/* Merged and split blocks write what the launched ones do, and only kernels that cannot tell are
- * regrouped. */
+/* Merged blocks and repacked threads write what the launched ones do, and only kernels that cannot
+ * tell are regrouped. */
 #include "compiled.h"
 
 #include "transform/ptx_regroup.h"
@@ -131,14 +131,15 @@ static size_t compare(const char *code, const struct variant_recipe *recipe, uin
 {
     struct ptx_body body = ptx_read_body(&test_arena, code);
     struct regrouping how = recipe->regrouping;
-    struct ptx_body own = (how.merged ? ptx_merge : ptx_split)(&test_arena, &body, recipe);
+    struct ptx_body own = (how.merged ? ptx_merge : ptx_repack)(&test_arena, &body, recipe);
     uint32_t expected[WORDS], found[WORDS];
     for (size_t i = 0; i < WORDS; i++)
         expected[i] = found[i] = (uint32_t)random_next(seed);
     run_grid(&body, recipe_sizes(&(struct variant_recipe){.facts = recipe->facts}), expected);
     size_t loads = run_grid(&own, recipe_sizes(recipe), found);
     if (memcmp(expected, found, sizeof found) != 0)
-        fail_msg("%u blocks in one, or one in %u, differ for\n%s", how.merged, how.parts, code);
+        fail_msg("%u blocks in one, or %u threads in each, differ for\n%s", how.merged, how.threads,
+                 code);
     return loads;
 }
 
@@ -198,7 +199,7 @@ static void in_a_loops_first_turn_every_copy_loads_before_any_stores(void **stat
     assert_int_equal(compare(code, &recipe, &seed), 2 * 4);
 }
 
-static void split_blocks_give_each_thread_its_own_indices_once(void **state)
+static void repacked_threads_have_their_own_indices_once_each(void **state)
 {
     (void)state;
     static const char code[] = ".reg .b32 %r<2>; mad.lo.u32 %r0, %ctaid.y, %nctaid.x, %ctaid.x;"
@@ -206,54 +207,51 @@ static void split_blocks_give_each_thread_its_own_indices_once(void **state)
                                "{ mad.lo.u32 %r0, %r0, %ntid.x, %tid.x; } ld.global.u32 %r1, [%r0];"
                                "mad.lo.u32 %r1, %r1, 3, %nctaid.y; st.global.u32 [%r0], %r1; ret;";
     uint64_t seed = 1;
-    for (uint32_t axis = 0; axis < 2; axis++)
-        for (uint32_t parts = 2; parts <= 4; parts *= 2) {
-            struct variant_recipe recipe = {{{3, 2, 1}, {3, 3, 1}, .count = 0},
-                                            .regrouping = {axis, .parts = parts}};
-            recipe.facts.block[axis] = 4;
-            compare(code, &recipe, &seed);
-        }
+    for (uint32_t threads = 1; threads <= 40; threads++) {
+        struct variant_recipe recipe = {{{3, 2, 1}, {1 + threads % 4, 3, 1}, .count = 0},
+                                        .regrouping.threads = threads,
+                                        .transposes = threads % 3};
+        compare(code, &recipe, &seed);
+    }
 }
 
 /* ---- Which kernels ---- */
 
-enum {
-    NEITHER,
-    MERGES,
-    SPLITS,
-    BOTH
-};
-
 static const struct {
-    int may;
+    bool may_merge;
+    enum repacking repacking;
     const char *body;
 } cases[] = {
-    {BOTH, "if (i < n) a[i] = __fdividef(a[i], 3) + gridDim.x;"},
-    {MERGES, "for (; i < n; i += gridDim.x * blockDim.x) a[i] = plain(sinf(a[i]));"},
-    {MERGES, "__shared__ float s[64]; s[threadIdx.x] = i < n ? a[i] : 0; __syncthreads();"
-             "a[i] = __shfl_xor_sync(~0u, s[63 - threadIdx.x], 1);"},
-    {BOTH, "if (a[i] > 0) a[atomicAdd(flag, 1)] = i;"},
-    {BOTH, "long *p = (long *)a; while (n--) p[n] = ((__int128)p[i] << n) + p[n] >> 64;"},
-    {SPLITS, "float own[4096]; while (n--) own[n] = a[i + n]; a[i] = own[*flag];"},
-    {NEITHER, "__shared__ float s[8192]; s[i] = a[i]; __syncthreads(); a[i] = s[n];"},
-    {NEITHER, "asm(\"bar.arrive 1, 64;\"); a[i]++; asm(\"bar.arrive 2, 64;\");"},
-    {SPLITS, "asm volatile(\"add.cc.u32 %0, %0, 1;\" : \"+r\"(i));"
-             "while (flag[n--]) asm volatile(\"addc.cc.u32 %0, %0, 1;\" : \"+r\"(i)); a[i] = 1;"},
-    {NEITHER, "if (i >= n) return; __syncthreads(); a[i] = 1;"},
-    {SPLITS, "if (i < n) a[i] = __shfl_down_sync(~0u, a[i], 1);"},
-    {NEITHER, "while (n--) { a[i]++; __syncthreads(); }"},
-    {NEITHER, "while (atomicAdd(flag, 0) < blockIdx.x) {} a[i] = 1;"},
-    {NEITHER, "while (*(volatile int *)flag < n) {} a[i] = 1;"},
-    {NEITHER, "while (__ldcg(flag) < n) a[i]++;"},
-    {NEITHER, "a[i] = 1; __threadfence(); *flag = 1;"},
-    {NEITHER, "extern __shared__ float s[]; s[threadIdx.x] = a[i]; a[i] = s[n];"},
-    {NEITHER, "a[i] = own_block();"},
-    {MERGES, "a[i] = atomicAdd_block(flag, 1);"},
-    {BOTH, "while (n--) atomicAdd(&a[flag[i + n]], 1);"},
-    {BOTH, "a[i] = sin((double)a[i]);"},
-    {NEITHER, "a[i] = clock();"},
-    {SPLITS, "a[i] = __activemask();"},
-    {SPLITS, "if (i > n) asm(\"exit;\"); a[i] = 1;"},
+    {true, REPACK_THREADS, "if (i < n) a[i] = __fdividef(a[i], 3) + gridDim.x;"},
+    {true, REPACK_NOTHING, "for (; i < n; i += gridDim.x * blockDim.x) a[i] = plain(sinf(a[i]));"},
+    {true, REPACK_NOTHING,
+     "__shared__ float s[64]; s[threadIdx.x] = i < n ? a[i] : 0; __syncthreads();"
+     "a[i] = __shfl_xor_sync(~0u, s[63 - threadIdx.x], 1);"},
+    {true, REPACK_THREADS, "if (a[i] > 0) a[atomicAdd(flag, 1)] = i;"},
+    {true, REPACK_THREADS,
+     "long *p = (long *)a; while (n--) p[n] = ((__int128)p[i] << n) + p[n] >> 64;"},
+    {false, REPACK_THREADS, "float own[4096]; while (n--) own[n] = a[i + n]; a[i] = own[*flag];"},
+    {false, REPACK_NOTHING, "__shared__ float s[8192]; s[i] = a[i]; __syncthreads(); a[i] = s[n];"},
+    {false, REPACK_NOTHING, "asm(\"bar.arrive 1, 64;\"); a[i]++; asm(\"bar.arrive 2, 64;\");"},
+    {false, REPACK_THREADS,
+     "asm volatile(\"add.cc.u32 %0, %0, 1;\" : \"+r\"(i));"
+     "while (flag[n--]) asm volatile(\"addc.cc.u32 %0, %0, 1;\" : \"+r\"(i)); a[i] = 1;"},
+    {false, REPACK_NOTHING, "if (i >= n) return; __syncthreads(); a[i] = 1;"},
+    {false, REPACK_WARPS, "if (i < n) a[i] = __shfl_down_sync(~0u, a[i], 1);"},
+    {false, REPACK_NOTHING, "while (n--) { a[i]++; __syncthreads(); }"},
+    {false, REPACK_NOTHING, "while (atomicAdd(flag, 0) < blockIdx.x) {} a[i] = 1;"},
+    {false, REPACK_NOTHING, "while (*(volatile int *)flag < n) {} a[i] = 1;"},
+    {false, REPACK_NOTHING, "while (__ldcg(flag) < n) a[i]++;"},
+    {false, REPACK_NOTHING, "a[i] = 1; __threadfence(); *flag = 1;"},
+    {false, REPACK_NOTHING, "extern __shared__ float s[]; s[threadIdx.x] = a[i]; a[i] = s[n];"},
+    {false, REPACK_NOTHING, "a[i] = own_block();"},
+    {true, REPACK_NOTHING, "a[i] = atomicAdd_block(flag, 1);"},
+    {true, REPACK_THREADS, "while (n--) atomicAdd(&a[flag[i + n]], 1);"},
+    {true, REPACK_THREADS, "a[i] = sin((double)a[i]);"},
+    {true, REPACK_WARPS, "asm(\"mov.u32 %0, %%laneid;\" : \"=r\"(n)); a[i] = n;"},
+    {false, REPACK_NOTHING, "a[i] = clock();"},
+    {false, REPACK_WARPS, "a[i] = __activemask();"},
+    {false, REPACK_THREADS, "if (i > n) asm(\"exit;\"); a[i] = 1;"},
 };
 
 static void compile_regrouped(const struct ptx_kernel *kernel, struct regrouping how,
@@ -281,14 +279,13 @@ static void only_kernels_that_cannot_tell_are_regrouped(void **state)
     struct ptx_module module = compile_ptx(source);
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct ptx_kernel kernel = read_kernel(&module, arena_format(&test_arena, "k%zu", i));
-        if (MERGES * (ptx_merge_limit(&kernel) > 1) + SPLITS * ptx_may_split(&kernel) !=
-            cases[i].may)
+        if ((ptx_merge_limit(&kernel) > 1) != cases[i].may_merge ||
+            ptx_repack_limit(&kernel) != cases[i].repacking)
             fail_msg("the wrong answer for %s", cases[i].body);
-        if (cases[i].may & MERGES)
+        if (cases[i].may_merge)
             compile_regrouped(&kernel, (struct regrouping){.merged = 2}, LIFT_INTEGERS);
-        for (int lifting = LIFT_NOTHING; cases[i].may & SPLITS && lifting <= LIFT_INTEGERS;
-             lifting++)
-            compile_regrouped(&kernel, (struct regrouping){.parts = 2}, (enum lifting)lifting);
+        for (int lifting = LIFT_NOTHING; cases[i].repacking && lifting <= LIFT_INTEGERS; lifting++)
+            compile_regrouped(&kernel, (struct regrouping){.threads = 32}, (enum lifting)lifting);
         ptx_kernel_free(&kernel);
     }
 }
@@ -317,7 +314,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_branches_give_the_same_memory),
         cmocka_unit_test(in_a_loops_first_turn_every_copy_loads_before_any_stores),
-        cmocka_unit_test(split_blocks_give_each_thread_its_own_indices_once),
+        cmocka_unit_test(repacked_threads_have_their_own_indices_once_each),
         cmocka_unit_test(only_kernels_that_cannot_tell_are_regrouped),
         cmocka_unit_test(constants_do_not_keep_the_copies_from_loading_together),
     };

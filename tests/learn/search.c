@@ -7,10 +7,12 @@
 struct world {
     /* Sets the likeness and the gain, which start as equal and 1. */
     void (*judge)(struct world *world, struct candidate *candidate, bool is_careful);
-    bool has_tolerance, cannot_compile, may_split;
+    bool has_tolerance, cannot_compile;
     int rounds_allowed; /* 0 for any number; negative for none */
     uint64_t seed;
     uint32_t merge_limit;
+    enum repacking repack_limit;
+    const struct goal *goal; /* unless it is the usual one */
 
     struct arena arena;
     int rounds, built, measured;
@@ -59,13 +61,13 @@ static const char *run(struct world *world)
     static const struct goal goal = {.sizes = {.block = {64, 1, 1}},
                                      .facts = {{8, 60, 1}, {64, 1, 1}, 0, items, 1},
                                      .apart = {{8, 60, 1}, {64, 1, 1}, 0, items, 3}};
-    const struct search search = {.goal = &goal,
+    const struct search search = {.goal = world->goal ? world->goal : &goal,
                                   .constants = {&word, 1},
                                   .carveout = CARVEOUT_DEFAULT,
                                   .has_tolerance = world->has_tolerance,
                                   .tools = {build, measure, has_time, world},
                                   .merge_limit = world->merge_limit,
-                                  .may_split = world->may_split};
+                                  .repack_limit = world->repack_limit};
     const char *reason = search_run(&search, &world->winner);
     arena_free(&world->arena);
     return reason ? reason : "";
@@ -161,22 +163,35 @@ static void blocks_merge_on_the_longest_axis_while_enough_are_left(void **state)
     assert_int_equal(many.winner.recipe.facts.grid[1], 60);
 }
 
-static void splitting_pays(struct world *world, struct candidate *candidate, bool is_careful)
+static void repacking_pays(struct world *world, struct candidate *candidate, bool is_careful)
 {
     (void)world;
     (void)is_careful;
-    candidate->gain = 1 + candidate->recipe.regrouping.parts;
+    uint32_t threads = candidate->recipe.regrouping.threads;
+    candidate->gain = candidate->recipe.transposes ? 9 : 1 + (threads ? 64.0 / threads : 0);
 }
 
-static void blocks_split_down_to_whole_warps(void **state)
+static void threads_leave_their_warps_only_where_they_may(void **state)
 {
     (void)state;
-    struct world world = {splitting_pays, .may_split = true};
-    assert_string_equal(run(&(struct world){splitting_pays, .may_split = false}),
-                        "no variant is faster");
-    assert_string_equal(run(&world), "");
-    struct sizes sizes = recipe_sizes(&world.winner.recipe);
-    assert_memory_equal(&sizes, (&(struct sizes){{16, 60, 1}, {32, 1, 1}}), sizeof sizes);
+    static const struct {
+        enum repacking limit;
+        uint32_t blocks, width, height;
+        uint32_t threads; /* the fewest that are tried, unless it transposes */
+    } cases[] = {
+        {REPACK_NOTHING, 8, 256, 1, 0},       {REPACK_WARPS, 8, 256, 1, 32},
+        {REPACK_WARPS, 9000, 256, 1, 64},     {REPACK_WARPS, 8, 250, 1, 0},
+        {REPACK_THREADS, 8, 250, 1, 32},      {REPACK_WARPS, 8, 16, 16, 32},
+        {REPACK_THREADS, 8, 16, 16, 256},     {REPACK_THREADS, 9000, 1, 1, 32},
+        {REPACK_THREADS, 1 << 24, 256, 1, 0}, {REPACK_THREADS, 0, 256, 1, 0},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct facts facts = {{cases[i].blocks}, {cases[i].width, cases[i].height, 1}, .count = 0};
+        struct world world = {repacking_pays, .repack_limit = cases[i].limit,
+                              .goal = &(struct goal){.sizes = facts, .facts = facts}};
+        run(&world);
+        assert_int_equal(world.winner.recipe.regrouping.threads, cases[i].threads);
+    }
 }
 
 static void is_noise(struct world *world, struct candidate *candidate, bool is_careful)
@@ -261,7 +276,7 @@ int main(void)
         cmocka_unit_test(the_same_bytes_beat_close_ones_that_are_barely_faster),
         cmocka_unit_test(an_approximation_is_not_called_exact_for_its_luck_on_the_captures),
         cmocka_unit_test(blocks_merge_on_the_longest_axis_while_enough_are_left),
-        cmocka_unit_test(blocks_split_down_to_whole_warps),
+        cmocka_unit_test(threads_leave_their_warps_only_where_they_may),
         cmocka_unit_test(the_second_measure_can_only_take_away),
         cmocka_unit_test(a_candidate_that_differed_never_wins),
         cmocka_unit_test(the_budget_ends_the_compiles_and_keeps_what_was_found),

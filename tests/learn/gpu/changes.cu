@@ -49,7 +49,8 @@ static void launch_as_usual()
         SHOW(by_aliasing<<<BLOCKS, THREADS>>>(out, in));
         SHOW(by_merging<<<COUNT / 4 - 3, 4>>>(out, in, COUNT));
         SHOW(by_tiles<<<dim3(4, COUNT / 16 - 1), 4>>>(out, in));
-        SHOW(by_splitting<<<2, dim3(16, 64)>>>(out, in));
+        SHOW(by_repacking<<<2, dim3(16, 64)>>>(out, in));
+        SHOW(by_transposing<<<dim3(16, 64), dim3(32, 16)>>>(out, in));
     }
 }
 
@@ -83,8 +84,9 @@ static void change_each_fact()
     SHOW(by_merging<<<COUNT / 4 - 3, 4>>>(out, in, COUNT / 2));
     SHOW(by_merging<<<COUNT / 4 - 2, 4>>>(out, in, COUNT));
     SHOW(by_tiles<<<dim3(4, COUNT / 16), 4>>>(out, in));
-    SHOW(by_splitting<<<3, dim3(16, 64)>>>(out, in));
-    SHOW(by_splitting<<<2, dim3(32, 32)>>>(out, in));
+    SHOW(by_repacking<<<3, dim3(16, 64)>>>(out, in));
+    SHOW(by_repacking<<<2, dim3(32, 32)>>>(out, in));
+    SHOW(by_transposing<<<dim3(8, 64), dim3(32, 16)>>>(out, in));
     set_moduli(7, 14);
     SHOW(by_constants<<<BLOCKS, THREADS>>>(out));
     unsigned divisor = 7, rounds = 100;

@@ -71,9 +71,19 @@ extern "C" __global__ void by_tiles(unsigned *out, const unsigned *in)
 }
 
 // With two blocks, most of a GPU is idle.
-extern "C" __global__ void by_splitting(unsigned *out, const unsigned *in)
+extern "C" __global__ void by_repacking(unsigned *out, const unsigned *in)
 {
     unsigned i = (blockIdx.x * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
     unsigned x = stir(i, in[i] | 1, gridDim.x + in[i] % 9, 200);
     out[i] += __shfl_xor_sync(~0u, x, 17);
+}
+
+// Neighbouring threads are a row apart in memory.
+extern "C" __global__ void by_transposing(unsigned *out, const unsigned *in)
+{
+    unsigned row = blockIdx.x * blockDim.x + threadIdx.x, width = gridDim.y * blockDim.y;
+    unsigned i = row * width + blockIdx.y * blockDim.y + threadIdx.y, sum = threadIdx.x;
+    for (unsigned n = 0; n < 64; n++)
+        sum = sum * 3 + in[i ^ n * 1024];
+    out[i] = sum;
 }

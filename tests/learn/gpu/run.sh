@@ -25,11 +25,12 @@ test_each_changed_fact_gives_the_right_result() {
     folds by_aliasing 'no aliasing'
     folds by_merging 'blocks in one'
     folds by_tiles 'blocks in one'
-    folds by_splitting 'blocks in [0-9]+ parts'
+    folds by_repacking 'repacked'
+    folds by_transposing 'transposed'
 
     expect ./plain change
     GPURTC_NO_COMPILE=1 gives_the_same ./launched change
-    for name in values fields constants alignment aliasing merging tiles splitting; do
+    for name in values fields constants alignment aliasing merging tiles repacking transposing; do
         runs_variant "by_$name"
     done
     GPURTC_LEARNED=0 gives_the_same ./launched change
