@@ -9,6 +9,7 @@ core_sources += files(
 # Only a learning run's trials need these, so the library is spared them.
 trial_sources = files(
   'ptx_approximate.c',
+  'ptx_atomics.c',
   'ptx_flow.c',
   'ptx_fold.c',
   'ptx_kernel.c',

@@ -84,7 +84,7 @@ struct inquiry {
     bool is_entry;
     struct dictionary registers;
     struct dictionary inner; /* the names that groups declare, unless copies would rename them */
-    struct dictionary used;  /* all in operands, but for the results of atomics */
+    struct dictionary used;
 };
 
 /* The others tell a thread where or when it runs. A called function knows only its real block. */
@@ -149,14 +149,11 @@ static bool is_safe_instruction(const struct ptx_statement *instruction, struct 
 static bool is_safe_body(struct arena *arena, const struct ptx_body *body, enum repacking repacking,
                          bool is_entry)
 {
-    struct inquiry inquiry = {repacking, is_entry, .registers = ptx_list_registers(arena, body)};
-    for (const struct ptx_statement *each = body->statements; each < body->statements + body->count;
-         each++) {
-        if (each->kind == PTX_DIRECTIVE && each->depth && (repacking || !is_entry))
-            ptx_add_names(arena, &inquiry.inner, each->word);
-        for (size_t n = ptx_opcode_among(each->word, "atom"); n < each->operands.count; n++)
-            ptx_add_names(arena, &inquiry.used, each->operands.items[n]);
-    }
+    struct inquiry inquiry = {repacking, is_entry, ptx_list_registers(arena, body),
+                              .used = ptx_list_used(arena, body)};
+    for (size_t i = 0; (repacking || !is_entry) && i < body->count; i++)
+        if (body->statements[i].kind == PTX_DIRECTIVE && body->statements[i].depth)
+            ptx_add_names(arena, &inquiry.inner, body->statements[i].word);
     const struct ptx_place *places = ptx_map_places(arena, body);
     bool is_safe = places && !arena->failed;
     for (size_t i = 0; is_safe && i < body->count; i++) {

@@ -93,6 +93,8 @@ bool ptx_write_variant(const struct ptx_kernel *kernel, const struct variant_rec
         body = ptx_merge(kernel->arena, &body, recipe);
     if (recipe->regrouping.threads)
         body = ptx_repack(kernel->arena, &body, recipe);
+    if (recipe->joined_sums)
+        body = ptx_join_sums(kernel->arena, &body, recipe->joined_sums);
     bytes_append_text(source, opening);
     write_needed(kernel, recipe, source);
     if (recipe->lifting == LIFT_NOTHING)

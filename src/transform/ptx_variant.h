@@ -31,6 +31,12 @@ enum lifting {
     LIFT_RECIPROCALS /* and divide by multiplying, which changes the last bit */
 };
 
+/* Kinds of atomic sum. Joining those of floats changes how they round. */
+enum {
+    SUMS_OF_INTEGERS = 1,
+    SUMS_OF_FLOATS = 2
+};
+
 struct variant_recipe {
     struct facts facts;
     struct constant_words constants;
@@ -38,6 +44,7 @@ struct variant_recipe {
     uint32_t min_blocks; /* on a multiprocessor; 0 leaves the registers to ptxas */
     bool hides_block;    /* from ptxas, which then chooses them as if it might be any */
     bool approximates;
+    unsigned joined_sums; /* their kinds */
     struct regrouping regrouping;
     bool transposes; /* repacked threads are counted along y first */
 };
@@ -65,6 +72,14 @@ struct ptx_body ptx_bind_variables(const struct ptx_kernel *kernel, const struct
 struct dictionary ptx_list_truncated(struct arena *arena, const struct ptx_body *body);
 /* `name` is that of the body's function. */
 struct ptx_body ptx_approximate(struct arena *arena, const char *name, const struct ptx_body *body);
+
+/* ptx_atomics.c */
+
+/* The names in all operands but the results of atomics. Free it with dictionary_free. */
+struct dictionary ptx_list_used(struct arena *arena, const struct ptx_body *body);
+/* The kinds that could be joined. */
+unsigned ptx_find_sums(struct arena *arena, const struct ptx_body *body);
+struct ptx_body ptx_join_sums(struct arena *arena, const struct ptx_body *body, unsigned kinds);
 
 /* ptx_variant.c. Appends a source for NVRTC, whose kernel has the original's symbol. False if the
  * kernel cannot be lifted. */

@@ -60,6 +60,11 @@ static struct round list_recipes(const struct search *search)
     struct facts most = goal->apart.items ? goal->apart : goal->facts;
     for (int lifting = LIFT_NOTHING; search->constants.count && lifting <= LIFT_FLOATS; lifting++)
         add_recipe(&round, search, most, (enum lifting)lifting, true);
+    unsigned sums = search->sums & (search->has_tolerance ? ~0U : SUMS_OF_INTEGERS);
+    if (sums) {
+        add_recipe(&round, search, most, LIFT_INTEGERS, false);
+        round.items[round.count - 1].recipe.joined_sums = sums;
+    }
     if (!search->has_tolerance)
         return round;
     add_recipe(&round, search, most, LIFT_RECIPROCALS, true);
@@ -225,7 +230,8 @@ static void measure(const struct search *search, struct candidate *candidate, bo
     const struct variant_recipe *recipe = &candidate->recipe;
     search->tools.measure(search->tools.user, candidate, is_careful);
     if (candidate->likeness == LIKENESS_EQUAL &&
-        (recipe->approximates || recipe->lifting == LIFT_RECIPROCALS))
+        (recipe->approximates || recipe->joined_sums & SUMS_OF_FLOATS ||
+         recipe->lifting == LIFT_RECIPROCALS))
         candidate->likeness = LIKENESS_CLOSE;
 }
 
@@ -308,6 +314,8 @@ const char *candidate_summary(struct arena *arena, const struct candidate *candi
         bytes_append_text(&text, ", reciprocals");
     if (recipe->approximates)
         bytes_append_text(&text, ", approximations");
+    if (recipe->joined_sums)
+        bytes_append_text(&text, ", joined atomics");
     if (recipe->regrouping.merged)
         bytes_format(&text, ", %u blocks in one", recipe->regrouping.merged);
     if (recipe->transposes)

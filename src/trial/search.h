@@ -44,6 +44,7 @@ struct search {
     struct search_tools tools;
     uint32_t merge_limit;
     enum repacking repack_limit;
+    unsigned sums; /* the kinds that the kernel has */
 };
 
 /* Returns why no candidate is kept, or else NULL and the winner. */

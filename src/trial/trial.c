@@ -218,7 +218,8 @@ static const char *pursue(struct trial *trial, const struct goal *goal)
                                 trial->bench.tolerance.relative > 0,
                                 {build, measure, has_time, trial},
                                 ptx_merge_limit(&trial->kernel),
-                                ptx_repack_limit(&trial->kernel)};
+                                ptx_repack_limit(&trial->kernel),
+                                ptx_find_sums(trial->arena, &trial->kernel.entry.body)};
         reason = search_run(&search, &winner);
     }
     bench_close(&trial->bench);

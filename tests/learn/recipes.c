@@ -95,13 +95,12 @@ static void every_recipe_compiles(void **state)
     ptx_kernel_free(&kernel);
 }
 
-static const char *loosened(const char *expression, enum lifting lifting, bool approximates)
+static const char *variant_of(const char *expression, struct variant_recipe recipe)
 {
     struct ptx_module module = compile_ptx(arena_format(
         &test_arena, "extern \"C\" __global__ void k(double *a, float *b) { %s; }", expression));
     kernel = read_kernel(&module, "k");
-    struct variant_recipe recipe = {
-        .facts.block = {1, 1, 1}, .lifting = lifting, .approximates = approximates};
+    recipe.facts = (struct facts){.block = {1, 1, 1}};
     struct bytes text = {0};
     assert_true(ptx_write_variant(&kernel, &recipe, &text));
     ptx_kernel_free(&kernel);
@@ -113,7 +112,8 @@ static const char *loosened(const char *expression, enum lifting lifting, bool a
 
 static const char *approximated(const char *expression)
 {
-    return loosened(expression, LIFT_FLOATS, true);
+    return variant_of(expression,
+                      (struct variant_recipe){.lifting = LIFT_FLOATS, .approximates = true});
 }
 
 static void approximations_take_the_place_of_slow_arithmetic(void **state)
@@ -131,11 +131,36 @@ static void approximations_take_the_place_of_slow_arithmetic(void **state)
 static void what_is_cut_to_a_whole_number_stays_exact(void **state)
 {
     (void)state;
+    const struct variant_recipe reciprocals = {.lifting = LIFT_RECIPROCALS};
     const char *index = approximated("*b = b[(int)((sqrtf(8 * b[1] + 1) - 1) / 2)] / b[2]");
     assert_null(strstr(index, "sqrt.approx"));
     assert_contains(index, "div.full.f32");
-    assert_contains(loosened("*a = a[1] / a[2] + 1", LIFT_RECIPROCALS, false), "* (1 / ");
-    assert_null(strstr(loosened("*a = floor(a[1] / a[2] + 1)", LIFT_RECIPROCALS, false), "(1 / "));
+    assert_contains(variant_of("*a = a[1] / a[2] + 1", reciprocals), "* (1 / ");
+    assert_null(strstr(variant_of("*a = floor(a[1] / a[2] + 1)", reciprocals), "(1 / "));
+}
+
+static void atomic_sums_of_the_chosen_kinds_are_joined_unless_their_result_is_used(void **state)
+{
+    (void)state;
+    static const struct {
+        unsigned kind;
+        const char *expression;
+    } cases[] = {
+        {SUMS_OF_FLOATS, "atomicAdd(b + threadIdx.x / 3 + 2, *b)"},
+        {SUMS_OF_FLOATS, "atomicAdd(a, 1.5)"},
+        {SUMS_OF_FLOATS, "__shared__ float s[2]; atomicAdd(s + 1, 2); __syncthreads(); *b = s[1]"},
+        {SUMS_OF_INTEGERS, "__shared__ int s[9]; atomicSub(s + (int)*a, 1); *b = s[1]"},
+        {SUMS_OF_INTEGERS, "atomicAdd((unsigned long long *)a, threadIdx.x)"},
+        {0, "*a = atomicAdd(b, 1)"},
+        {0, "atomicMax((int *)b, 1)"},
+        {0, "atomicAdd_system((int *)b, 1)"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        for (unsigned kind = SUMS_OF_INTEGERS; kind <= SUMS_OF_FLOATS; kind++) {
+            struct variant_recipe recipe = {.lifting = (enum lifting)(i % 2), .joined_sums = kind};
+            const char *variant = variant_of(cases[i].expression, recipe);
+            assert_int_equal(strstr(variant, "atom.") == NULL, kind == cases[i].kind);
+        }
 }
 
 int main(void)
@@ -146,6 +171,7 @@ int main(void)
         cmocka_unit_test(every_recipe_compiles),
         cmocka_unit_test(approximations_take_the_place_of_slow_arithmetic),
         cmocka_unit_test(what_is_cut_to_a_whole_number_stays_exact),
+        cmocka_unit_test(atomic_sums_of_the_chosen_kinds_are_joined_unless_their_result_is_used),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

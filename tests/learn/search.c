@@ -27,6 +27,7 @@ static void build(void *user, struct candidate *candidates, size_t count)
     for (size_t i = 0; i < count && !world->cannot_compile; i++) {
         assert_true(world->has_tolerance || candidates[i].recipe.lifting != LIFT_RECIPROCALS);
         assert_true(world->has_tolerance || !candidates[i].recipe.approximates);
+        assert_true(world->has_tolerance || !(candidates[i].recipe.joined_sums & SUMS_OF_FLOATS));
         candidates[i].code = view_of_text(arena_format(&world->arena, "%d", world->built++));
     }
 }
@@ -67,7 +68,8 @@ static const char *run(struct world *world)
                                   .has_tolerance = world->has_tolerance,
                                   .tools = {build, measure, has_time, world},
                                   .merge_limit = world->merge_limit,
-                                  .repack_limit = world->repack_limit};
+                                  .repack_limit = world->repack_limit,
+                                  .sums = SUMS_OF_INTEGERS | SUMS_OF_FLOATS};
     const char *reason = search_run(&search, &world->winner);
     arena_free(&world->arena);
     return reason ? reason : "";
@@ -140,6 +142,24 @@ static void an_approximation_is_not_called_exact_for_its_luck_on_the_captures(vo
     struct world world = {approximations_pay, .has_tolerance = true};
     assert_string_equal(run(&world), "");
     assert_int_equal(world.winner.likeness, LIKENESS_CLOSE);
+}
+
+static void joining_pays(struct world *world, struct candidate *candidate, bool is_careful)
+{
+    (void)world;
+    (void)is_careful;
+    candidate->gain = candidate->recipe.joined_sums ? 2 : 1;
+}
+
+static void joined_sums_are_exact_only_for_integers(void **state)
+{
+    (void)state;
+    struct world exact = {joining_pays, .has_tolerance = false};
+    struct world tolerant = {joining_pays, .has_tolerance = true};
+    assert_string_equal(run(&exact), "");
+    assert_int_equal(exact.winner.likeness, LIKENESS_EQUAL);
+    assert_string_equal(run(&tolerant), "");
+    assert_int_equal(tolerant.winner.likeness, LIKENESS_CLOSE);
 }
 
 static void merging_pays(struct world *world, struct candidate *candidate, bool is_careful)
@@ -275,6 +295,7 @@ int main(void)
         cmocka_unit_test(close_results_need_a_tolerance),
         cmocka_unit_test(the_same_bytes_beat_close_ones_that_are_barely_faster),
         cmocka_unit_test(an_approximation_is_not_called_exact_for_its_luck_on_the_captures),
+        cmocka_unit_test(joined_sums_are_exact_only_for_integers),
         cmocka_unit_test(blocks_merge_on_the_longest_axis_while_enough_are_left),
         cmocka_unit_test(threads_leave_their_warps_only_where_they_may),
         cmocka_unit_test(the_second_measure_can_only_take_away),

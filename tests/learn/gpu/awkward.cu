@@ -39,6 +39,11 @@ __global__ void squares(double *out)
     out[blockIdx.x * blockDim.x + threadIdx.x] = sum;
 }
 
+__global__ void tallies(double *sum)
+{
+    atomicAdd(sum, 1.0 / (1 + threadIdx.x));
+}
+
 __global__ void nested(unsigned **rows, unsigned divisor)
 {
     rows[blockIdx.x % 2][blockIdx.x / 2 * blockDim.x + threadIdx.x] += stir(threadIdx.x, divisor);
@@ -62,6 +67,7 @@ int main(int count, char **words)
     for (int i = 0; i < 3 && count == 1; i++) {
         talks<<<1024, 256>>>(host, 7);
         squares<<<512, 256>>>((double *)rows[0]);
+        tallies<<<256, 256>>>((double *)rows[0]);
         cudaMemset(rows[0], 0, 1 << 20);
         varies<<<1024, 256>>>((float *)rows[0], 7);
         nested<<<1024, 256>>>(table, 7);

@@ -51,6 +51,7 @@ static void launch_as_usual()
         SHOW(by_tiles<<<dim3(4, COUNT / 16 - 1), 4>>>(out, in));
         SHOW(by_repacking<<<2, dim3(16, 64)>>>(out, in));
         SHOW(by_transposing<<<dim3(16, 64), dim3(32, 16)>>>(out, in));
+        SHOW(by_joining<<<BLOCKS, THREADS>>>(out, in, 2));
     }
 }
 
@@ -87,6 +88,7 @@ static void change_each_fact()
     SHOW(by_repacking<<<3, dim3(16, 64)>>>(out, in));
     SHOW(by_repacking<<<2, dim3(32, 32)>>>(out, in));
     SHOW(by_transposing<<<dim3(8, 64), dim3(32, 16)>>>(out, in));
+    SHOW(by_joining<<<BLOCKS, THREADS>>>(out, in, 3));
     set_moduli(7, 14);
     SHOW(by_constants<<<BLOCKS, THREADS>>>(out));
     unsigned divisor = 7, rounds = 100;

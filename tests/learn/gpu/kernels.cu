@@ -87,3 +87,13 @@ extern "C" __global__ void by_transposing(unsigned *out, const unsigned *in)
         sum = sum * 3 + in[i ^ n * 1024];
     out[i] = sum;
 }
+
+// Runs of lanes share a bin, and a few lanes are idle.
+extern "C" __global__ void by_joining(unsigned *out, const unsigned *in, unsigned bins)
+{
+    unsigned i = blockIdx.x * blockDim.x + threadIdx.x, bin = i / 23 % bins;
+    if (in[i] % 19 == 0)
+        return;
+    atomicAdd(&out[bin], in[i]);
+    atomicAdd((unsigned long long *)out + bins + bin, 1ULL * in[i] << 20);
+}

@@ -27,10 +27,11 @@ test_each_changed_fact_gives_the_right_result() {
     folds by_tiles 'blocks in one'
     folds by_repacking 'repacked'
     folds by_transposing 'transposed'
+    folds by_joining 'joined atomics'
 
     expect ./plain change
     GPURTC_NO_COMPILE=1 gives_the_same ./launched change
-    for name in values fields constants alignment aliasing merging tiles repacking transposing; do
+    for name in values fields constants alignment aliasing merging tiles repacking transposing joining; do
         runs_variant "by_$name"
     done
     GPURTC_LEARNED=0 gives_the_same ./launched change
@@ -52,6 +53,7 @@ test_unsafe_kernels_are_skipped_with_the_reason() {
     learn --tolerance 1e-4 -- ./launched
     of varies '.variants | length == 1 and (.[0].exact | not)'
     of squares 'any(.variants[]; (.exact | not) and (.folded | test("approximations")))'
+    of tallies 'any(.variants[]; (.exact | not) and (.folded | test("joined atomics")))'
     gives_the_same ./launched
     runs_variant nested
     learn -- ./launched printing
