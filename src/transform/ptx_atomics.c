@@ -9,12 +9,13 @@ enum {
     WARP = 32
 };
 
-/* From `key`, sets `is_first` and how many lanes of the run follow. An idle lane ends a run. */
+/* From `key` and `is_first`, sets `is_first` and how many lanes of the run follow. An idle lane
+ * ends a run. */
 static const char finding_runs[] =
     "activemask.b32 _active; mov.b64 {_low, _high}, _key;"
     "shfl.sync.up.b32 _low, _low, 1, 0, _active; shfl.sync.up.b32 _high, _high, 1, 0, _active;"
     "mov.b64 _other, {_low, _high}; mov.u32 _high, %lanemask_eq; shl.b32 _low, _active, 1;"
-    "and.b32 _low, _low, _high; setp.eq.u32 _is_first, _low, 0;"
+    "and.b32 _low, _low, _high; setp.eq.or.u32 _is_first, _low, 0, _is_first;"
     "setp.ne.or.u64 _is_first, _other, _key, _is_first;"
     "vote.sync.ballot.b32 _low, _is_first, _active; not.b32 _high, _active;"
     "or.b32 _low, _low, _high; shr.u32 _low, _low, 1; or.b32 _low, _low, 0x80000000;"
@@ -36,6 +37,7 @@ static unsigned kind_of(const struct ptx_statement *statement, const struct dict
 {
     struct ptx_type type = ptx_last_type(statement->word);
     if (statement->depth || statement->guard || statement->operands.count != 3 || type.bits < 32 ||
+        *statement->operands.items[2] == '{' ||
         !text_matches(view_of_text(statement->word),
                       "atom.add.* atom.global.add.* atom.shared.add.*") ||
         ptx_names_any(statement->operands.items[0], used))
@@ -47,10 +49,13 @@ unsigned ptx_find_sums(struct arena *arena, const struct ptx_body *body)
 {
     struct dictionary used = ptx_list_used(arena, body);
     unsigned kinds = 0;
-    for (size_t i = 0; i < body->count; i++)
+    bool has_fence = false; /* which only its own thread's atomic can follow as a signal */
+    for (size_t i = 0; i < body->count; i++) {
         kinds |= kind_of(&body->statements[i], &used);
+        has_fence |= ptx_opcode_among(body->statements[i].word, "fence membar");
+    }
     dictionary_free(&used);
-    return kinds;
+    return has_fence ? 0 : kinds;
 }
 
 static void write_key(const struct dictionary *registers, const char *address, struct bytes *out)
@@ -90,7 +95,14 @@ static struct ptx_body read_joined(struct arena *arena, const struct dictionary 
                  ".reg .pred _is_first, _adds; .reg .b%u _sum, _more; mov%s _sum, %s;",
                  bits, type, atomic->operands.items[2]);
     write_key(registers, address, &text);
+    /* Every lane's stack has the same generic address. */
+    bool is_global = ptx_has(atomic->word, "global");
+    bytes_append_text(&text, is_global || ptx_has(atomic->word, "shared")
+                                 ? "mov.pred _is_first, 0;"
+                                 : "isspacep.local _is_first, _key;");
     bytes_append_text(&text, finding_runs);
+    if (is_global && strcmp(type, ".f32") == 0)
+        type = ".ftz.f32"; /* as the atomic is */
     for (unsigned distance = 1; distance < WARP; distance *= 2)
         write_step(type, bits, distance, &text);
     bytes_format(&text, "@_is_first red%s %s, _sum; bar.warp.sync _active; }",

@@ -61,7 +61,10 @@ static const struct rule {
     {"setp.num", "f", "ptt", "($a == $a) & ($b == $b)", LIFT_INTEGERS},
     {"setp.nan", "f", "ptt", "($a != $a) | ($b != $b)", LIFT_INTEGERS},
 
-    {"div.rn", "f", "ttt", "$a * (1 / $b)", LIFT_RECIPROCALS},
+    /* The test is gone for a folded divisor. A reciprocal must neither overflow nor lose digits. */
+    {"div.rn", "f", "ttt",
+     "__builtin_expect((fabs($b) > 1e-30f) & (fabs($b) < 1e30f), 1) ? $a * (1 / $b) : $a / $b",
+     LIFT_RECIPROCALS},
     {"div.rn", "f", "ttt", "$a / $b", LIFT_FLOATS},
     {"rcp.rn", "f", "tt", "1 / $a", LIFT_FLOATS},
     {"sqrt.rn", "f", "tt", "sqrt($a)", LIFT_FLOATS},

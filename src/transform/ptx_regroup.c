@@ -21,8 +21,8 @@ static const char solitary[] =
 static const char carrying[] = "addc subc madc";
 static const char within_warp[] = "shfl vote match redux mma wmma ldmatrix";
 /* Through these a warp could wait for another, whose turn would then never come. */
-static const char *const watchful[] = {"volatile", "relaxed", "acquire", "acq_rel", "mmio",
-                                       "cv",       "cg",      "arrive",  "cluster"};
+static const char *const watchful[] = {"volatile", "relaxed", "acquire", "release", "acq_rel",
+                                       "mmio",     "cv",      "cg",      "arrive",  "cluster"};
 
 /* ---- Branches ---- */
 
@@ -137,6 +137,9 @@ static bool is_safe_instruction(const struct ptx_statement *instruction, struct 
         if (ptx_has(word, watchful[i]))
             return false;
     if (inquiry->repacking && (ptx_has(word, "shared") || ptx_has(word, "cta")))
+        return false;
+    /* An asm statement's loops are not mapped. */
+    if (ptx_opcode_among(word, "bra") && instruction->depth)
         return false;
     if (ptx_opcode_among(word, "atom") && instruction->operands.count)
         return (inquiry->is_entry && !place.is_looped) ||

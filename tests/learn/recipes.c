@@ -101,6 +101,7 @@ static const char *variant_of(const char *expression, struct variant_recipe reci
         &test_arena, "extern \"C\" __global__ void k(double *a, float *b) { %s; }", expression));
     kernel = read_kernel(&module, "k");
     recipe.facts = (struct facts){.block = {1, 1, 1}};
+    recipe.joined_sums &= ptx_find_sums(&test_arena, &kernel.entry.body);
     struct bytes text = {0};
     assert_true(ptx_write_variant(&kernel, &recipe, &text));
     ptx_kernel_free(&kernel);
@@ -151,7 +152,9 @@ static void atomic_sums_of_the_chosen_kinds_are_joined_unless_their_result_is_us
         {SUMS_OF_FLOATS, "__shared__ float s[2]; atomicAdd(s + 1, 2); __syncthreads(); *b = s[1]"},
         {SUMS_OF_INTEGERS, "__shared__ int s[9]; atomicSub(s + (int)*a, 1); *b = s[1]"},
         {SUMS_OF_INTEGERS, "atomicAdd((unsigned long long *)a, threadIdx.x)"},
+        {SUMS_OF_FLOATS, "float own[4]; atomicAdd(*a ? own + (int)*b : b, 1); *b = own[1]"},
         {0, "*a = atomicAdd(b, 1)"},
+        {0, "*a = 1; __threadfence(); atomicAdd((int *)b, 1)"},
         {0, "atomicMax((int *)b, 1)"},
         {0, "atomicAdd_system((int *)b, 1)"},
     };
@@ -159,6 +162,8 @@ static void atomic_sums_of_the_chosen_kinds_are_joined_unless_their_result_is_us
         for (unsigned kind = SUMS_OF_INTEGERS; kind <= SUMS_OF_FLOATS; kind++) {
             struct variant_recipe recipe = {.lifting = (enum lifting)(i % 2), .joined_sums = kind};
             const char *variant = variant_of(cases[i].expression, recipe);
+            if (strstr(cases[i].expression, "own") && kind == cases[i].kind)
+                assert_contains(variant, "isspacep.local _is_first");
             assert_int_equal(strstr(variant, "atom.") == NULL, kind == cases[i].kind);
         }
 }

@@ -249,6 +249,9 @@ static const struct {
     {true, REPACK_THREADS, "while (n--) atomicAdd(&a[flag[i + n]], 1);"},
     {true, REPACK_THREADS, "a[i] = sin((double)a[i]);"},
     {true, REPACK_WARPS, "asm(\"mov.u32 %0, %%laneid;\" : \"=r\"(n)); a[i] = n;"},
+    {false, REPACK_NOTHING,
+     "asm(\"{ .reg .b32 t; .reg .pred p; W: atom.or.b32 t, [%0], 0; setp.eq.u32 p, t, 0;"
+     "@p bra W; }\" :: \"l\"(flag)); a[i] = 1;"},
     {false, REPACK_NOTHING, "a[i] = clock();"},
     {false, REPACK_WARPS, "a[i] = __activemask();"},
     {false, REPACK_THREADS, "if (i > n) asm(\"exit;\"); a[i] = 1;"},
