@@ -54,11 +54,13 @@ extern "C" __global__ void by_aliasing(unsigned *out, const unsigned *in)
         out[i] = out[i] * 3 + in[i] / (in[i] % 7 + 1);
 }
 
-// With tiny blocks, these two mostly wait for blocks to start.
+// With tiny blocks, these two mostly wait for blocks to start. Neither may be repacked.
 extern "C" __global__ void by_merging(unsigned *out, const unsigned *in, unsigned count)
 {
+    unsigned lane;
+    asm("mov.u32 %0, %%laneid;" : "=r"(lane));
     for (unsigned i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x)
-        out[i] = out[i] * 3 + in[i] + blockIdx.x;
+        out[i] = out[i] * 3 + in[i] + blockIdx.x + lane;
 }
 
 extern "C" __global__ void by_tiles(unsigned *out, const unsigned *in)
