@@ -90,6 +90,21 @@ static void the_compiler_resolves_macros_typedefs_and_structs(void **state)
     gpurtc_program_destroy(program);
 }
 
+static void a_kernel_may_have_none(void **state)
+{
+    (void)state;
+    const gpurtc_device_info *info = gpurtc_device_get_info(device);
+    if (info->backend == GPURTC_BACKEND_OPENCL && strstr(info->name, "NVIDIA"))
+        skip(); /* that driver refuses such a kernel */
+    gpurtc_program *program =
+        load_text("#include <gpurtc/kernel.h>\nGPURTC_KERNEL void bare(void) {}\n", "-DUNUSED",
+                  GPURTC_LOAD_EAGER);
+    gpurtc_parameter parameter = {.size = sizeof parameter};
+    assert_fails(gpurtc_kernel_parameter(kernel_of(program, "bare"), 0, &parameter, &test_error),
+                 GPURTC_ERROR_ARGUMENT, "bare has 0 parameters");
+    gpurtc_program_destroy(program);
+}
+
 static void the_answer_is_cached(void **state)
 {
     (void)state;
@@ -164,6 +179,7 @@ int main(int argc, char **argv)
     fixture_start(argc, argv);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_compiler_resolves_macros_typedefs_and_structs),
+        cmocka_unit_test(a_kernel_may_have_none),
         cmocka_unit_test(the_answer_is_cached),
         cmocka_unit_test(an_embedded_bundle_needs_no_probe),
         cmocka_unit_test(an_interrupt_stops_a_compile_and_the_next_one_works),
