@@ -198,6 +198,12 @@ struct ptx_body ptx_read_body(struct arena *arena, const char *text)
     return body;
 }
 
+void ptx_append(struct arena *arena, struct ptx_body *body, struct ptx_body added)
+{
+    for (size_t i = 0; i < added.count; i++)
+        LIST_ADD(arena, body->statements, body->count, added.statements[i]);
+}
+
 void ptx_write_statement(const struct ptx_statement *statement, struct bytes *out)
 {
     if (statement->guard)

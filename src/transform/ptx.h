@@ -51,6 +51,7 @@ struct ptx_body {
 /* Comments and line information are dropped. What is malformed is left for ptxas to refuse. */
 struct ptx_module ptx_read_module(struct arena *arena, const char *text);
 struct ptx_body ptx_read_body(struct arena *arena, const char *text);
+void ptx_append(struct arena *arena, struct ptx_body *body, struct ptx_body added);
 void ptx_write_statement(const struct ptx_statement *statement, struct bytes *out);
 void ptx_write_body(const struct ptx_body *body, struct bytes *out);
 /* Of registers or memory, and outside any group. */

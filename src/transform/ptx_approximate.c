@@ -84,10 +84,8 @@ static void add_squaring(struct arena *arena, const struct ptx_statement *expone
                          struct ptx_body *out)
 {
     LIST_ADD(arena, out->statements, out->count, *exponent);
-    struct ptx_body added =
-        ptx_read_body(arena, arena_format(arena, squaring, exponent->operands.items[0]));
-    for (size_t i = 0; i < added.count; i++)
-        LIST_ADD(arena, out->statements, out->count, added.statements[i]);
+    const char *text = arena_format(arena, squaring, exponent->operands.items[0]);
+    ptx_append(arena, out, ptx_read_body(arena, text));
 }
 
 struct ptx_body ptx_approximate(struct arena *arena, const char *name, const struct ptx_body *body)

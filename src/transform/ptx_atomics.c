@@ -118,13 +118,12 @@ struct ptx_body ptx_join_sums(struct arena *arena, const struct ptx_body *body, 
     struct dictionary used = ptx_list_used(arena, body);
     struct dictionary registers = ptx_list_registers(arena, body);
     struct ptx_body out = {0};
-    for (struct ptx_statement *each = body->statements; each < body->statements + body->count;
-         each++) {
-        struct ptx_body own = kind_of(each, &used) & kinds ? read_joined(arena, &registers, each)
-                                                           : (struct ptx_body){each, 1};
-        for (size_t i = 0; i < own.count; i++)
-            LIST_ADD(arena, out.statements, out.count, own.statements[i]);
-    }
+    for (const struct ptx_statement *each = body->statements; each < body->statements + body->count;
+         each++)
+        if (kind_of(each, &used) & kinds)
+            ptx_append(arena, &out, read_joined(arena, &registers, each));
+        else
+            LIST_ADD(arena, out.statements, out.count, *each);
     dictionary_free(&registers);
     dictionary_free(&used);
     return out;

@@ -158,10 +158,9 @@ static void add_start(struct copier *copier, uint32_t blocks)
         if (ptx_is_declaration(&copier->body->statements[i]))
             add_copy(copier, copier->body->statements[i]);
     const char *block = own_name(copier, view_of_text(BLOCK));
-    struct ptx_body own = ptx_read_body(arena, arena_format(arena, "mov.u32 %s, %%ctaid.%c;", block,
-                                                            'x' + copier->regrouping.axis));
-    for (size_t i = 0; i < own.count; i++)
-        LIST_ADD(arena, copier->out.statements, copier->out.count, own.statements[i]);
+    const char *move =
+        arena_format(arena, "mov.u32 %s, %%ctaid.%c;", block, 'x' + copier->regrouping.axis);
+    ptx_append(arena, &copier->out, ptx_read_body(arena, move));
     add_text(copier, NULL,
              arena_format(arena,
                           "mad.lo.u32 %s, %s, %u, %u; mov.u32 %s, %u; setp.ge.u32 %s, %s, %s;"

@@ -49,9 +49,8 @@ static struct ptx_body read_start(struct arena *arena, const struct variant_reci
 struct ptx_body ptx_repack(struct arena *arena, const struct ptx_body *body,
                            const struct variant_recipe *recipe)
 {
-    struct ptx_body start = read_start(arena, recipe), out = {0};
-    for (size_t i = 0; i < start.count; i++)
-        LIST_ADD(arena, out.statements, out.count, start.statements[i]);
+    struct ptx_body out = {0};
+    ptx_append(arena, &out, read_start(arena, recipe));
     for (size_t i = 0; i < body->count; i++) {
         struct ptx_statement statement = body->statements[i];
         const struct strings *operands = &body->statements[i].operands;

@@ -1,7 +1,6 @@
 /* Four rounds: what to fold, regrouping blocks, ptxas's options, and the carve-out. Each starts
  * from the best so far, and the winner is measured once more, since the best of many timings
- * flatters.
- */
+ * flatters. */
 #include "trial/search.h"
 
 #include <string.h>
@@ -39,13 +38,15 @@ struct progress {
     bool has_built, has_differed, has_run_out;
 };
 
-static void add_recipe(struct round *round, const struct search *search, struct facts facts,
-                       enum lifting lifting, bool folds_constants)
+static struct variant_recipe *add_recipe(struct round *round, const struct search *search,
+                                         struct facts facts, enum lifting lifting,
+                                         bool folds_constants)
 {
     struct variant_recipe recipe = {facts, .lifting = lifting};
     if (folds_constants)
         recipe.constants = search->constants;
-    round->items[round->count++] = (struct candidate){recipe, .carveout = search->carveout};
+    round->items[round->count] = (struct candidate){recipe, .carveout = search->carveout};
+    return &round->items[round->count++].recipe;
 }
 
 static struct round list_recipes(const struct search *search)
@@ -61,17 +62,13 @@ static struct round list_recipes(const struct search *search)
     for (int lifting = LIFT_NOTHING; search->constants.count && lifting <= LIFT_FLOATS; lifting++)
         add_recipe(&round, search, most, (enum lifting)lifting, true);
     unsigned sums = search->sums & (search->has_tolerance ? ~0U : SUMS_OF_INTEGERS);
-    if (sums) {
-        add_recipe(&round, search, most, LIFT_INTEGERS, false);
-        round.items[round.count - 1].recipe.joined_sums = sums;
-    }
+    if (sums)
+        add_recipe(&round, search, most, LIFT_INTEGERS, false)->joined_sums = sums;
     if (!search->has_tolerance)
         return round;
     add_recipe(&round, search, most, LIFT_RECIPROCALS, true);
-    for (int lifting = LIFT_FLOATS; lifting <= LIFT_RECIPROCALS; lifting++) {
-        add_recipe(&round, search, most, (enum lifting)lifting, true);
-        round.items[round.count - 1].recipe.approximates = true;
-    }
+    for (int lifting = LIFT_FLOATS; lifting <= LIFT_RECIPROCALS; lifting++)
+        add_recipe(&round, search, most, (enum lifting)lifting, true)->approximates = true;
     return round;
 }
 
