@@ -4,7 +4,7 @@
 Each program is built both ways and learned once. Then fresh processes take turns, and CUPTI adds up
 their kernels' time. A program that cannot be learned counts as 1.0. If --tolerance lets an inexact
 variant in, the program is also learned from nothing without it. Otherwise one result stands for both.
-The exit status is 1 if a learned program's output differs.
+The exit status is 1 if a learned program's output differs, or one fails while it is watched.
 """
 
 import argparse
@@ -52,6 +52,8 @@ def learn(launched: Build, options: argparse.Namespace, tolerance: str, cache: s
     gain = Gain(learning_seconds=run.seconds)
     if options.verbose:
         print(run.log, file=sys.stderr)
+    if run.status not in (0, 1) or "ended with status" in run.log:
+        gain.difference = f"while it was watched, it ended with {run.status}"
     if run.status != 0:
         gain.reason = " ".join(run.log.splitlines()[-1:]) or "learning failed"
         return gain
@@ -65,6 +67,8 @@ def learn(launched: Build, options: argparse.Namespace, tolerance: str, cache: s
 
 def compare(gain: Gain, plain: Build, theirs: list[Run], ours: list[Run]) -> None:
     gain.difference = next(filter(None, (programs.difference(plain.runs, run) for run in ours)), "")
+    if not all(run.launches for run in theirs + ours):
+        gain.difference = gain.difference or "a run's kernels were not timed"
     for name, figure in (("kernels", "kernel_seconds"), ("process", "seconds")):
         if own := programs.median_of(ours, figure):
             setattr(gain, name, programs.median_of(theirs, figure) / own)

@@ -21,6 +21,7 @@ import signal
 import statistics
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -29,7 +30,8 @@ from pathlib import Path
 BUILD_SECONDS = 600
 VERDICT = re.compile(r"\b(pass(?:ed)?|fail(?:ed)?|mismatch|incorrect)\b", re.IGNORECASE)
 MEASUREMENT = re.compile(
-    r"time|elapsed|took|speed|rate|perf|throughput|bandwidth|flop|/s|\bsec|\d ?\(?[mun]?s\b",
+    r"time(?!_? ?step)|elapsed|took|speed|(?<![a-z])(?<!error )rates?\b|\bperf(?:ormance)?\b"
+    r"|throughput|bandwidth|flop|/s|\bsec(?:ond)?s?\b|\d ?\(?[mun]?s\b",
     re.IGNORECASE,
 )
 
@@ -79,13 +81,15 @@ def execute(words: list[str], folder: Path, limit: float, variables: dict[str, s
             )
         except OSError as error:
             return Run(127, "", str(error), 0)
-    status = None
+    # Popen.wait with a limit polls, and would round the time up by as much as 50 ms.
+    alarm = threading.Timer(limit, os.killpg, (process.pid, signal.SIGKILL))
+    alarm.start()
     try:
-        status = process.wait(limit)
-    except subprocess.TimeoutExpired:
-        os.killpg(process.pid, signal.SIGKILL)
         process.wait()
+    finally:
+        alarm.cancel()
     seconds = time.monotonic() - begun
+    status = process.returncode if seconds < limit else None
     return Run(
         status, stdout.read_text(errors="replace"), stderr.read_text(errors="replace"), seconds
     )
@@ -160,6 +164,8 @@ def try_plainly(program: Program, scratch: Path, limit: float) -> Build:
 
 def draw_pairs(options: argparse.Namespace, scratch: Path) -> list[tuple[Build, Build]]:
     """Each group's first programs that count, in a seeded order, from nvcc and from gpurtc-cc."""
+    if not options.timer.is_file():
+        sys.exit(f"there is no {options.timer}; run `meson compile bench-programs`, or give --timer")
     groups: dict[str, list[Program]] = {}
     for source in options.sources:
         for program in read_programs(source, options.arch):
