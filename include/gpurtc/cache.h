@@ -284,7 +284,8 @@ typedef struct gpurtc_learn_desc {
 } gpurtc_learn_desc;
 
 /* Tries variants of the watched kernels in a worker process, on a GPU of the same model, and stores
- * the winners. Fails with GPURTC_ERROR_NOT_FOUND if the run launched nothing that could be seen. */
+ * the winners. Fails with GPURTC_ERROR_NOT_FOUND if the run launched nothing that could be seen. It
+ * also fails if this machine has no such GPU, or may not compile. */
 GPURTC_API gpurtc_status gpurtc_cache_learn(const gpurtc_learn_desc *desc, gpurtc_error **error);
 
 /* ---- Upkeep ---- */

@@ -43,11 +43,14 @@ static inline size_t region_chunk_count(const struct region *region)
     return region_is_copied(region) ? (region->size + CHUNK_SIZE - 1) / CHUNK_SIZE : 0;
 }
 
-/* A quick test: the driver takes all its addresses from far less than a terabyte. */
+/* A quick test. The driver's addresses lie in two places, each far smaller than a terabyte: those
+ * of cudaMallocAsync may be low, and the others are high. */
 static inline bool capture_may_point(const struct capture *capture, uint64_t value)
 {
     const uint64_t reach = UINT64_C(1) << 40;
-    return value - capture->regions[0].address + reach < 2 * reach && value >> 32;
+    return (value - capture->regions[0].address + reach < 2 * reach ||
+            value - capture->regions[capture->region_count - 1].address + reach < 2 * reach) &&
+           value >> 32;
 }
 
 /* The region that has the address, or NULL. */

@@ -45,6 +45,7 @@ void trial_outcome_put(struct bytes *out, const struct trial_outcome *outcome)
     put_text(out, outcome->reason);
     put_text(out, outcome->log);
     put_u32(out, outcome->is_spent);
+    put_u32(out, outcome->is_blocked);
     put_real(out, outcome->gain);
     put_u32(out, (uint32_t)outcome->new_count);
     put_variants(out, outcome->variants, outcome->count);
@@ -56,6 +57,7 @@ bool trial_outcome_get(struct view payload, struct arena *arena, struct trial_ou
     outcome->reason = get_text(&in);
     outcome->log = get_text(&in);
     outcome->is_spent = get_u32(&in);
+    outcome->is_blocked = get_u32(&in);
     outcome->gain = get_real(&in);
     outcome->new_count = get_u32(&in);
     outcome->variants = get_variants(&in, arena, &outcome->count);

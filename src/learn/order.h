@@ -6,7 +6,9 @@
 #include "learn/profile.h"
 
 enum {
-    MESSAGE_TRIAL = 1
+    MESSAGE_TRIAL = 1,
+    /* Past an order's time, for a compile or a replay that has begun. */
+    TRIAL_GRACE_SECONDS = 30
 };
 
 struct trial_order {
@@ -14,7 +16,7 @@ struct trial_order {
     double tolerance;
     double seconds;
     struct profile profile;
-    struct learned_variant *known; /* the kernel's, from earlier runs */
+    struct learned_variant *known; /* the kernel's, from earlier runs; the fastest first */
     size_t known_count;
 };
 
@@ -22,6 +24,7 @@ struct trial_outcome {
     const char *reason; /* why some launches got no variant, or "" */
     const char *log;    /* the worker's own messages */
     bool is_spent;      /* a kernel faulted, so the worker can do no more */
+    bool is_blocked;    /* there is no such GPU or no compiler, as `reason` says */
     double gain;        /* over all the kernel's launches, with the known variants too */
     struct learned_variant *variants;
     size_t new_count, count; /* the new ones come first, then the known that serve */

@@ -89,7 +89,7 @@ static void save(void)
     watch.saved_at = clock_milliseconds();
 }
 
-/* A process that ends in another way loses the last second's counts. */
+/* A process that ends in another way loses the counts since the last save. */
 __attribute__((destructor)) static void save_at_exit(void)
 {
     if (!watch.kernels || !global_try_lock(LOCK_WATCH))
@@ -279,10 +279,12 @@ static void capture(const struct learned_kernel *kernel, struct pattern *pattern
         close(claim);
         obstacle = write_capture(kernel, path, &arena, seconds);
     }
-    if (obstacle)
+    if (obstacle) {
+        unlink(path);
         watched->profile.obstacle = arena_text(&watch.arena, obstacle);
-    else
+    } else {
         pattern_add_capture(pattern, name);
+    }
     watched->capture_count++;
     watch.capturing_seconds += (clock_milliseconds() - begun) / 1e3;
     arena_free(&arena);
@@ -316,7 +318,8 @@ static bool note_launch(struct learned_kernel *kernel, const struct learned_laun
             give_up(watched);
         stopwatch_close(&idle);
     }
-    return pattern->launches <= ALWAYS_TIMED || pattern->launches % TIMED_ONE_IN == 0;
+    return !watched->is_endless &&
+           (pattern->launches <= ALWAYS_TIMED || pattern->launches % TIMED_ONE_IN == 0);
 }
 
 /* A launch that the runtime refuses takes no time. */
@@ -344,7 +347,9 @@ static void time_launch(struct watched *watched, const struct learned_launch *la
         pattern->timed_launches += weight;
         pattern->timed_seconds += weight * (milliseconds / 1e3);
     }
-    if (clock_milliseconds() > watch.saved_at + SAVING_MILLISECONDS)
+    /* Nothing says that a kernel matters until its first time is saved. */
+    if (profile_launches(&watched->profile) == 1 ||
+        clock_milliseconds() > watch.saved_at + SAVING_MILLISECONDS)
         save();
     global_unlock(LOCK_WATCH);
 }

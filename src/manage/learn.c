@@ -14,11 +14,6 @@
 #include <gpurtc/cache.h>
 #include <math.h>
 
-enum {
-    /* Past the budget, for a compile or a replay that has begun. */
-    GRACE_SECONDS = 30
-};
-
 /* Of all the kernels' time. */
 #define LEAST_SHARE 0.01
 
@@ -28,6 +23,9 @@ struct learner {
     double deadline;
     double unspent_seconds; /* of the kernels that are still to come */
     gpurtc_error *failure;
+    /* The ranks of a run may have had several models of GPU, so one blocked trial is no failure. */
+    gpurtc_error *blocking;
+    bool has_tried;
 };
 
 static void list_known(const struct learned_variants *all, struct arena *arena,
@@ -54,7 +52,8 @@ static void ask_worker(struct learner *learner, const struct trial_order *order,
     process_send(learner->worker, MESSAGE_TRIAL, bytes_view(&out));
     bytes_free(&out);
     enum process_event event = process_receive(
-        learner->worker, clock_milliseconds() + 1e3 * (order->seconds + GRACE_SECONDS), &reply);
+        learner->worker, clock_milliseconds() + 1e3 * (order->seconds + TRIAL_GRACE_SECONDS),
+        &reply);
     const void *kept =
         event == PROCESS_MESSAGE ? arena_copy(arena, reply.payload.data, reply.payload.size) : NULL;
     if (kept && trial_outcome_get((struct view){kept, reply.payload.size}, arena, outcome))
@@ -84,6 +83,10 @@ static void try_kernel(struct learner *learner, const struct profile *profile, s
     list_known(&all, arena, &order);
     ask_worker(learner, &order, arena, outcome);
     arena_free(&all.arena);
+    learner->has_tried |= !outcome->is_blocked;
+    if (outcome->is_blocked && !learner->blocking)
+        error_set(&learner->blocking, GPURTC_ERROR_UNSUPPORTED, "no kernel could be tried: %s",
+                  outcome->reason);
     if (*outcome->log)
         log_info("the trials of %s:%s", profile->kernel.symbol, outcome->log);
     if (outcome->is_spent)
@@ -128,6 +131,15 @@ static void list_variants(const struct trial_outcome *outcome, struct arena *are
     result->variants = pointers;
 }
 
+static void warn_of_looser(const struct learner *learner, const struct learned_variant *variant)
+{
+    if (!variant->is_exact && variant->tolerance > learner->desc.tolerance)
+        log_warning(NULL,
+                    "%s keeps a variant from a run with a tolerance of %g; `gpurtc-cache forget` "
+                    "removes it",
+                    variant->name, variant->tolerance);
+}
+
 static void learn_kernel(struct learner *learner, const struct profile *profile, double all_seconds)
 {
     struct arena arena = {0};
@@ -140,6 +152,8 @@ static void learn_kernel(struct learner *learner, const struct profile *profile,
     learner->unspent_seconds -= seconds;
     for (size_t i = 0; i < outcome.new_count; i++)
         store_variant(learner, &outcome.variants[i]);
+    for (size_t i = outcome.new_count; i < outcome.count; i++)
+        warn_of_looser(learner, &outcome.variants[i]);
     gpurtc_learned_kernel result = {.size = sizeof result,
                                     .name = symbol_signature(&arena, profile->kernel.symbol),
                                     .device = profile->kernel.model,
@@ -170,6 +184,10 @@ static void learn_all(struct learner *learner, const struct profiles *profiles)
             learn_kernel(learner, &profiles->items[i], all_seconds);
     }
     stop_worker(learner);
+    if (learner->has_tried || learner->failure)
+        gpurtc_error_destroy(learner->blocking);
+    else
+        learner->failure = learner->blocking;
 }
 
 static gpurtc_status check_desc(const gpurtc_learn_desc *desc, gpurtc_error **error)
@@ -181,7 +199,11 @@ static gpurtc_status check_desc(const gpurtc_learn_desc *desc, gpurtc_error **er
                     "the tolerance is %g, but must be at least 0 and under 1", desc->tolerance);
     if (!isfinite(desc->seconds) || desc->seconds < 0)
         return FAIL(error, GPURTC_ERROR_ARGUMENT, "the budget is %g seconds", desc->seconds);
-    return settings_check(error);
+    gpurtc_status status = settings_check(error);
+    if (!status && settings_get()->no_compile)
+        return FAIL(error, GPURTC_ERROR_NO_COMPILER,
+                    "learning must compile, and GPURTC_NO_COMPILE is set");
+    return status;
 }
 
 gpurtc_status gpurtc_cache_learn(const gpurtc_learn_desc *desc, gpurtc_error **error)

@@ -51,6 +51,9 @@ static const char *check_original(struct bench *bench)
     bench->own_likeness = LIKENESS_EQUAL;
     for (int i = 0; i < OWN_CHECKS && bench->own_likeness == LIKENESS_EQUAL; i++)
         bench->own_likeness = check(bench, bench->original);
+    const struct ptx_kernel *kernel = bench->goals->kernel;
+    if (bench->own_likeness < LIKENESS_CLOSE && !kernel->stores_floats && !kernel->stores_doubles)
+        return "its own output varies from run to run, and is not floats";
     if (bench->own_likeness < LIKENESS_CLOSE)
         return bench->tolerance.relative > 0
                    ? "its own output varies by more than the tolerance"
@@ -59,14 +62,18 @@ static const char *check_original(struct bench *bench)
     return NULL;
 }
 
-const char *bench_open(struct bench *bench, const struct goal *goal, const char *folder)
+static const char *add_replay(struct bench *bench, const struct capture *capture)
+{
+    struct replay *replay = &bench->replays[bench->replay_count++];
+    *replay = (struct replay){bench->rig, capture, .has_output = false};
+    return replay_open(replay, bench->goals, bench->folder, bench->module);
+}
+
+const char *bench_open(struct bench *bench, const struct goal *goal)
 {
     const char *obstacle = NULL;
-    for (size_t i = 0; i < goal->capture_count && !obstacle; i++) {
-        struct replay *replay = &bench->replays[bench->replay_count++];
-        *replay = (struct replay){bench->rig, goal->captures[i], .has_output = false};
-        obstacle = replay_open(replay, bench->goals, folder, bench->module);
-    }
+    for (size_t i = 0; i < goal->capture_count && !obstacle; i++)
+        obstacle = add_replay(bench, goal->captures[i]);
     return obstacle ? obstacle : check_original(bench);
 }
 
@@ -180,20 +187,31 @@ static double time_gain(struct bench *bench, struct runner runner, bool is_caref
     return gains[count / 2];
 }
 
-void bench_measure(struct bench *bench, struct candidate *candidate, bool is_careful)
+/* Returns its module, or NULL if the driver refuses it. */
+static driver_module load(struct bench *bench, const struct candidate *candidate,
+                          struct runner *runner)
 {
     struct visit *visit = &bench->rig->visit;
     driver_module module = NULL;
-    driver_function function = NULL;
+    if (visit->result || cuda.common.module_load(&module, candidate->code.data, 0, NULL, NULL))
+        return NULL;
+    *runner = (struct runner){.regrouping = candidate->recipe.regrouping};
+    VISIT(visit, module_function, &runner->function, module, bench->goals->profile->kernel.symbol);
+    fill_table(bench, module);
+    set_attributes(bench, runner->function, candidate->carveout);
+    return module;
+}
+
+void bench_measure(struct bench *bench, struct candidate *candidate, bool is_careful)
+{
+    struct visit *visit = &bench->rig->visit;
+    struct runner runner;
+    driver_module module = load(bench, candidate, &runner);
     candidate->likeness = LIKENESS_UNKNOWN;
     candidate->gain = 0;
-    if (visit->result || cuda.common.module_load(&module, candidate->code.data, 0, NULL, NULL))
+    if (!module)
         return;
-    VISIT(visit, module_function, &function, module, bench->goals->profile->kernel.symbol);
-    fill_table(bench, module);
-    set_attributes(bench, function, candidate->carveout);
-    describe(bench, function, candidate);
-    struct runner runner = {function, candidate->recipe.regrouping};
+    describe(bench, runner.function, candidate);
     enum likeness likeness = candidate->blocks ? check(bench, runner) : LIKENESS_UNKNOWN;
     candidate->likeness = likeness < bench->own_likeness ? likeness : bench->own_likeness;
     if (candidate->likeness >= LIKENESS_CLOSE)
@@ -201,4 +219,19 @@ void bench_measure(struct bench *bench, struct candidate *candidate, bool is_car
     VISIT(visit, module_unload, module);
     if (visit->result)
         candidate->likeness = LIKENESS_UNKNOWN;
+}
+
+enum likeness bench_confirm(struct bench *bench, const struct candidate *candidate,
+                            const struct capture *capture)
+{
+    struct runner runner;
+    enum likeness likeness = LIKENESS_UNKNOWN;
+    driver_module module = add_replay(bench, capture) ? NULL : load(bench, candidate, &runner);
+    if (module) {
+        replay_expect(bench->replays, bench->original);
+        likeness = check(bench, runner);
+        VISIT(&bench->rig->visit, module_unload, module);
+    }
+    bench_close(bench);
+    return likeness;
 }

@@ -15,17 +15,17 @@ enum {
 #define HOT_SHARE 0.2
 #define LEAST_SHARE 0.1
 
-static size_t first_byte(const struct profile *profile, const struct ptx_field *field)
+static size_t first_byte(const struct profile *profile, uint32_t parameter, uint32_t offset)
 {
-    return SHAPE_WORDS * sizeof(uint32_t) + profile->parameters[field->parameter].offset +
-           field->offset;
+    return SHAPE_WORDS * sizeof(uint32_t) + profile->parameters[parameter].offset + offset;
 }
 
 uint64_t goal_field_value(const struct profile *profile, const struct ptx_field *field,
                           const uint32_t *words)
 {
     uint64_t value = 0;
-    memcpy(&value, (const char *)words + first_byte(profile, field), field->size);
+    memcpy(&value, (const char *)words + first_byte(profile, field->parameter, field->offset),
+           field->size);
     return value;
 }
 
@@ -47,6 +47,67 @@ static bool holds_for(const struct profile *profile, const struct facts *facts,
     return facts_hold(facts, words, arguments, is_own_allocation);
 }
 
+static uint64_t fact_value(const struct profile *profile, const struct fact *fact,
+                           const struct capture *capture)
+{
+    struct ptx_field field = {
+        .parameter = fact->parameter, .offset = fact->offset, .size = fact->size};
+    return goal_field_value(profile, &field, capture->words);
+}
+
+bool goals_serve(const struct goals *goals, const struct facts *facts,
+                 const struct capture *capture)
+{
+    const struct fact *end = facts->items + facts->count;
+    if (!holds_for(goals->profile, facts, capture->words))
+        return false;
+    for (const struct fact *written = facts->items; written < end; written++) {
+        const struct region *region =
+            written->kind == FACT_WRITTEN
+                ? capture_find(capture, fact_value(goals->profile, written, capture))
+                : NULL;
+        for (const struct fact *read = facts->items; region && read < end; read++)
+            if (read->kind == FACT_APART &&
+                capture_find(capture, fact_value(goals->profile, read, capture)) == region)
+                return false;
+    }
+    return true;
+}
+
+static bool varies(const struct profile *profile, size_t start, size_t size)
+{
+    for (size_t byte = start; byte < start + size; byte++)
+        if (profile->history[byte / sizeof(uint32_t)].varies)
+            return true;
+    return false;
+}
+
+/* A pattern's first launch does not stand for the others in the words that vary. */
+static bool rests_on_first_launch(const struct profile *profile, const struct facts *facts)
+{
+    for (size_t axis = 0; axis < 3; axis++)
+        if (facts->grid[axis] && profile->history[axis].varies)
+            return true;
+    for (const struct fact *fact = facts->items; fact < facts->items + facts->count; fact++) {
+        size_t start = first_byte(profile, fact->parameter, fact->offset);
+        uint32_t bits = profile->history[start / sizeof(uint32_t)].bits;
+        if (varies(profile, start, fact->size) &&
+            (fact->kind == FACT_VALUE ||
+             (fact->kind == FACT_ALIGNMENT && bits & (fact->value - 1))))
+            return true;
+    }
+    return false;
+}
+
+static bool serves_pattern(const struct goals *goals, const struct facts *facts, size_t pattern)
+{
+    for (size_t n = 0; n < PATTERN_CAPTURES; n++)
+        if (goals->captures[pattern][n] && !goals_serve(goals, facts, goals->captures[pattern][n]))
+            return false;
+    return holds_for(goals->profile, facts, goals->profile->patterns[pattern].words) &&
+           !rests_on_first_launch(goals->profile, facts);
+}
+
 static double share_of(const struct goals *goals, size_t pattern)
 {
     double all = profile_seconds(goals->profile);
@@ -57,8 +118,7 @@ double goals_settle(struct goals *goals, const struct facts *facts)
 {
     double share = 0;
     for (size_t i = 0; i < goals->profile->pattern_count; i++) {
-        if (!goals->is_settled[i] &&
-            holds_for(goals->profile, facts, goals->profile->patterns[i].words)) {
+        if (!goals->is_settled[i] && serves_pattern(goals, facts, i)) {
             goals->is_settled[i] = true;
             share += share_of(goals, i);
         }
@@ -94,9 +154,8 @@ static uint64_t unsettled_like(const struct goals *goals, size_t model, double *
 static bool is_steady(const struct profile *profile, uint64_t set, const uint32_t *words,
                       size_t start, size_t size)
 {
-    for (size_t byte = start; byte < start + size; byte++)
-        if (profile->history[byte / sizeof(uint32_t)].varies)
-            return false;
+    if (varies(profile, start, size))
+        return false;
     for (size_t i = 0; i < profile->pattern_count; i++)
         if (set >> i & 1 && memcmp((const char *)profile->patterns[i].words + start,
                                    (const char *)words + start, size) != 0)
@@ -124,7 +183,7 @@ static void add_field(const struct goals *goals, uint64_t set, const struct ptx_
     const struct profile *profile = goals->profile;
     const struct capture *capture = goal->captures[0];
     uint64_t value = goal_field_value(profile, field, capture->words);
-    size_t start = first_byte(profile, field);
+    size_t start = first_byte(profile, field->parameter, field->offset);
     /* The host's addresses are others in the next run. */
     bool looks_like_address = value >> 44 && !(value >> 48);
     if (region_of(goals, capture, field)) {
@@ -145,7 +204,7 @@ static void add_captures(const struct goals *goals, struct goal *goal)
     for (size_t i = 0; i < goals->profile->pattern_count; i++) {
         for (size_t n = 0; n < PATTERN_CAPTURES && goal->capture_count < GOAL_CAPTURE_LIMIT; n++) {
             const struct capture *capture = goals->captures[i][n];
-            if (capture && capture != goal->captures[0] &&
+            if (capture && capture != goal->captures[0] && !goals->is_settled[i] &&
                 holds_for(goals->profile, &goal->facts, capture->words))
                 goal->captures[goal->capture_count++] = capture;
         }

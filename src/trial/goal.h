@@ -27,7 +27,11 @@ struct goals {
     bool is_settled[PATTERN_LIMIT];
 };
 
-/* Settles the patterns that the facts hold for. Returns their share of the kernel's time. */
+/* Whether a variant with these facts would run in that launch's place. */
+bool goals_serve(const struct goals *goals, const struct facts *facts,
+                 const struct capture *capture);
+/* Settles the patterns for all of whose launches the facts hold. Returns their share of the
+ * kernel's time. */
 double goals_settle(struct goals *goals, const struct facts *facts);
 /* The next that is worth trying. False if there is none. */
 bool goals_next(struct goals *goals, struct goal *goal);

@@ -10,7 +10,9 @@
 #include "vendor/cuda.h"
 
 enum {
-    GOAL_LIMIT = 5
+    GOAL_LIMIT = 5,
+    /* Past the deadline, for the first candidates. The worker is stopped at twice this. */
+    LATE_MILLISECONDS = 1000 * TRIAL_GRACE_SECONDS / 2
 };
 
 struct trial {
@@ -19,6 +21,7 @@ struct trial {
     struct trial_outcome *outcome;
     double deadline;
     double saved; /* of the kernel's time */
+    bool *serves; /* for each known variant: some of the launches */
     struct ptx_kernel kernel;
     struct goals goals;
     struct bench bench;
@@ -114,23 +117,24 @@ static bool load_captures(struct trial *trial)
 }
 
 /* Returns the obstacle, or NULL. */
-static const char *prepare(struct trial *trial)
+static const char *prepare(struct trial *trial, bool has_captures)
 {
     const struct profile *profile = &trial->order->profile;
     gpurtc_error *error = NULL;
-    if (open_device(trial, &error) || find_original(trial, &error))
+    trial->outcome->is_blocked = open_device(trial, &error);
+    if (error || find_original(trial, &error))
         return take_reason(trial, error);
     trial->kernel = ptx_kernel_read(trial->arena, &last.original.ptx, profile->kernel.symbol);
     if (trial->kernel.obstacle)
         return trial->kernel.obstacle;
     if (!has_same_parameters(&trial->kernel, profile))
         return "its PTX has other parameters than its machine code";
-    if (!load_captures(trial))
+    if (!has_captures)
         return *profile->obstacle ? profile->obstacle : "none of its launches was captured";
     const struct ptx_kernel *kernel = &trial->kernel;
     bool has_reals = kernel->stores_floats || kernel->stores_doubles;
     trial->bench =
-        (struct bench){&last.rig, &trial->goals,
+        (struct bench){&last.rig, &trial->goals, trial->order->folder,
                        .tolerance = {has_reals ? trial->order->tolerance : 0,
                                      kernel->stores_floats ? sizeof(float) : sizeof(double)}};
     return load_original(trial, &error) ? take_reason(trial, error) : NULL;
@@ -148,6 +152,8 @@ static void measure(void *user, struct candidate *candidate, bool is_careful)
 {
     static const char *const likenesses[] = {"failed", "differs", "close", "equal"};
     struct trial *trial = user;
+    if (!is_careful && clock_milliseconds() > trial->deadline + LATE_MILLISECONDS)
+        return;
     bench_measure(&trial->bench, candidate, is_careful);
     log_info("%.3f %s, lifting %d, %u registers: %s", candidate->gain,
              likenesses[candidate->likeness], candidate->recipe.lifting, candidate->registers,
@@ -203,11 +209,60 @@ static const char *explain_failure(struct trial *trial, bool was_original)
     return reason;
 }
 
-/* Returns why it got no variant, or NULL. */
-static const char *pursue(struct trial *trial, const struct goal *goal)
+static bool has_capture(const struct goal *goal, const struct capture *capture)
 {
-    struct candidate winner = {.gain = 1};
-    const char *reason = bench_open(&trial->bench, goal, trial->order->folder);
+    for (size_t i = 0; i < goal->capture_count; i++)
+        if (goal->captures[i] == capture)
+            return true;
+    return false;
+}
+
+/* Checks the winner on the other captures that it would serve. Returns why it lost, or NULL. */
+static const char *confirm(struct trial *trial, const struct goal *goal, struct candidate *winner)
+{
+    for (size_t i = 0; i < trial->order->profile.pattern_count * PATTERN_CAPTURES; i++) {
+        const struct capture *capture =
+            trial->goals.captures[i / PATTERN_CAPTURES][i % PATTERN_CAPTURES];
+        if (!capture || has_capture(goal, capture) ||
+            !goals_serve(&trial->goals, &winner->recipe.facts, capture))
+            continue;
+        enum likeness likeness = bench_confirm(&trial->bench, winner, capture);
+        if (likeness == LIKENESS_DIFFERENT)
+            return "its fastest variant gave other results in another launch";
+        if (likeness == LIKENESS_CLOSE)
+            winner->likeness = likeness;
+    }
+    return NULL;
+}
+
+static void settle_known(struct trial *trial, size_t index)
+{
+    const struct learned_variant *known = &trial->order->known[index];
+    double share = goals_settle(&trial->goals, &known->facts);
+    trial->saved += share * (1 - 1 / known->gain);
+    trial->serves[index] |= share > 0;
+}
+
+/* True if a known variant serves the goal, with at least that gain. */
+static bool keep_known(struct trial *trial, const struct goal *goal, double gain)
+{
+    const struct trial_order *order = trial->order;
+    for (size_t i = 0; i < order->known_count && order->known[i].gain >= gain; i++) {
+        if (trial->serves[i] ||
+            !goals_serve(&trial->goals, &order->known[i].facts, goal->captures[0]))
+            continue;
+        settle_known(trial, i);
+        if (trial->serves[i])
+            return true;
+    }
+    return false;
+}
+
+/* Returns why it has no winner, or NULL. */
+static const char *find_winner(struct trial *trial, const struct goal *goal,
+                               struct candidate *winner)
+{
+    const char *reason = bench_open(&trial->bench, goal);
     bool is_searched = !reason && !last.rig.visit.result;
     if (is_searched) {
         log_info("trying %s on %zu captures; it takes %.1f us", trial->kernel.entry.item->name,
@@ -220,30 +275,27 @@ static const char *pursue(struct trial *trial, const struct goal *goal)
                                 ptx_merge_limit(&trial->kernel),
                                 ptx_repack_limit(&trial->kernel),
                                 ptx_find_sums(trial->arena, &trial->kernel.entry.body)};
-        reason = search_run(&search, &winner);
+        reason = search_run(&search, winner);
     }
     bench_close(&trial->bench);
-    if (last.rig.visit.result)
-        reason = explain_failure(trial, !is_searched);
-    double share = goals_settle(&trial->goals, reason ? &goal->facts : &winner.recipe.facts);
-    if (!reason) {
-        keep(trial, &winner);
-        trial->saved += share * (1 - 1 / winner.gain);
-    }
-    return reason;
+    if (!reason && !last.rig.visit.result)
+        reason = confirm(trial, goal, winner);
+    return last.rig.visit.result ? explain_failure(trial, !is_searched) : reason;
 }
 
-/* What was learned with less tolerance than there is now may be bettered. */
-static void settle_known(struct trial *trial, bool *serves)
+/* Returns why it got no variant, or NULL. */
+static const char *pursue(struct trial *trial, const struct goal *goal)
 {
-    const struct trial_order *order = trial->order;
-    for (size_t i = 0; i < order->known_count; i++) {
-        const struct learned_variant *known = &order->known[i];
-        double share =
-            known->tolerance < order->tolerance ? 0 : goals_settle(&trial->goals, &known->facts);
-        trial->saved += share * (1 - 1 / known->gain);
-        serves[i] = share > 0;
+    struct candidate winner = {.gain = 1};
+    const char *reason = has_time(trial) ? find_winner(trial, goal, &winner) : "the budget ran out";
+    if (keep_known(trial, goal, reason ? 1 : winner.gain))
+        return NULL;
+    if (!reason) {
+        keep(trial, &winner);
+        trial->saved += goals_settle(&trial->goals, &winner.recipe.facts) * (1 - 1 / winner.gain);
     }
+    goals_settle(&trial->goals, &goal->facts);
+    return reason;
 }
 
 static bool is_all_settled(const struct goals *goals)
@@ -262,17 +314,24 @@ void trial_run(const struct trial_order *order, struct arena *arena, struct tria
     *outcome = (struct trial_outcome){0};
     bool serves[order->known_count + 1];
     memset(serves, 0, sizeof serves);
-    settle_known(&trial, serves);
-    const char *reason = is_all_settled(&trial.goals) ? "" : prepare(&trial);
+    trial.serves = serves;
+    bool has_captures = load_captures(&trial);
+    /* What was learned with less tolerance than there is now may be bettered. */
+    for (size_t i = 0; i < order->known_count; i++)
+        if (order->known[i].tolerance >= order->tolerance)
+            settle_known(&trial, i);
+    const char *reason = is_all_settled(&trial.goals) ? "" : prepare(&trial, has_captures);
     bool is_prepared = !reason;
     struct goal goal;
     for (int i = 0; is_prepared && i < GOAL_LIMIT && goals_next(&trial.goals, &goal); i++) {
-        const char *own = has_time(&trial) ? pursue(&trial, &goal) : "the budget ran out";
+        const char *own = pursue(&trial, &goal);
         reason = reason ? reason : own;
     }
-    for (size_t i = 0; i < order->known_count; i++)
+    for (size_t i = 0; i < order->known_count; i++) {
+        settle_known(&trial, i);
         if (serves[i])
             LIST_ADD(arena, outcome->variants, outcome->count, order->known[i]);
+    }
     if (!reason)
         reason = outcome->count ? "" : "no captured launch stands for a tenth of its time";
     if (trial.bench.module)

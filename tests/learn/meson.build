@@ -64,3 +64,13 @@ test(
   suite: 'unsanitized',
   timeout: 600,
 )
+
+emulated = shared_module('emulated', 'emulated.c', dependencies: standin_driver)
+test(
+  'learn-trials',
+  find_program('trials.sh'),
+  env: nvcc_environment + {'TEST_EMULATED': emulated.full_path()},
+  depends: launcher_programs + [emulated, standin_cudart],
+  suite: 'unsanitized',
+  timeout: 600,
+)

@@ -67,38 +67,61 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     }
 }
 
-/* ---- The command ---- */
+/* ---- Children ---- */
 
-static volatile sig_atomic_t child, interruption;
+/* This process only waits for its children, so that it can remove the captures however they end. */
+static volatile sig_atomic_t child, interruption, unsent;
 
-static void hand_on(int signal)
+static const int handled_signals[] = {SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+
+static void hand_on(int signal, siginfo_t *origin, void *context)
 {
-    interruption = signal;
-    if (child && signal != SIGINT)
+    (void)context;
+    if (signal != SIGUSR1 && signal != SIGUSR2)
+        interruption = signal;
+    bool is_from_keyboard = origin->si_code == SI_KERNEL && signal != SIGHUP;
+    if (!child)
+        unsent = signal;
+    else if (!is_from_keyboard)
         kill(child, signal);
 }
 
-/* The terminal sends SIGINT to the command too. Returns its exit status. */
-static int run_command(const struct request *request)
+/* A signal that is ignored, as under nohup, stays so. */
+static void set_handlers(struct sigaction action)
 {
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    if (request->json)
-        posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-    pid_t started;
-    int failure =
-        posix_spawnp(&started, *request->command, &actions, NULL, request->command, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    if (failure) {
-        tool_note("cannot run %s: %s", *request->command, strerror(failure));
-        return EXIT_NOT_RUN;
+    for (size_t i = 0; i < sizeof handled_signals / sizeof *handled_signals; i++) {
+        struct sigaction old;
+        if (sigaction(handled_signals[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+            sigaction(handled_signals[i], &action, NULL);
     }
+}
+
+/* Returns its exit status. */
+static int wait_for(pid_t started)
+{
     child = started;
+    if (unsent)
+        kill(started, unsent);
+    unsent = 0;
     int ending = 0;
     while (waitpid(started, &ending, 0) < 0 && errno == EINTR)
         continue;
     child = 0;
     return WIFEXITED(ending) ? WEXITSTATUS(ending) : EXIT_SIGNALLED + WTERMSIG(ending);
+}
+
+static bool start_command(const struct request *request, pid_t *started)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    if (request->json)
+        posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+    int failure =
+        posix_spawnp(started, *request->command, &actions, NULL, request->command, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    if (failure)
+        tool_note("cannot run %s: %s", *request->command, strerror(failure));
+    return !failure;
 }
 
 static int remove_file(const char *path, const struct stat *status, int kind, struct FTW *place)
@@ -108,13 +131,6 @@ static int remove_file(const char *path, const struct stat *status, int kind, st
     (void)place;
     remove(path);
     return 0;
-}
-
-static const char *own_folder;
-
-static void remove_folder(void)
-{
-    nftw(own_folder, remove_file, 4, FTW_DEPTH | FTW_PHYS);
 }
 
 /* ---- Results ---- */
@@ -179,8 +195,6 @@ static void take_kernel(void *user, const gpurtc_learned_kernel *kernel)
 static void show_progress(void *user, size_t done, size_t total)
 {
     (void)user;
-    if (interruption)
-        exit(EXIT_SIGNALLED + interruption);
     progress_show("trying kernels", done, total);
 }
 
@@ -198,7 +212,7 @@ static void print_results(struct results *results)
     results->table = NULL;
     printf("In replays, these kernels together are %.2f times as fast.\n", gain);
     if (results->has_inexact)
-        puts("~ marks results that are within the tolerance, but not the same bytes.");
+        puts("~ marks results that are within a tolerance, but not the same bytes.");
 }
 
 static int learn_from(const char *folder, const struct request *request)
@@ -219,31 +233,48 @@ static int learn_from(const char *folder, const struct request *request)
     return tool_finish(error);
 }
 
-static int watch_and_learn(const struct request *request)
+/* Both processes return. */
+static int learn_in_child(const char *folder, const struct request *request)
 {
-    const char *parent = getenv("TMPDIR");
-    char *pattern = tool_format("%s/gpurtc-learn-XXXXXX", parent && *parent ? parent : "/tmp");
-    own_folder = mkdtemp(pattern) ? realpath(pattern, NULL) : NULL;
-    int status =
-        own_folder ? EXIT_SUCCESS : tool_fail("cannot make %s: %s", pattern, strerror(errno));
-    free(pattern);
-    if (status)
-        return status;
-    atexit(remove_folder);
-    const struct sigaction action = {.sa_handler = hand_on};
-    const int signals[] = {SIGINT, SIGTERM, SIGHUP};
-    for (size_t i = 0; i < sizeof signals / sizeof *signals; i++)
-        sigaction(signals[i], &action, NULL);
-    setenv("GPURTC_WATCH", own_folder, 1);
-    status = run_command(request);
+    pid_t started = fork();
+    if (started == 0) {
+        set_handlers((struct sigaction){.sa_handler = SIG_DFL});
+        return learn_from(folder, request);
+    }
+    return started < 0 ? tool_fail("cannot start the trials: %s", strerror(errno))
+                       : wait_for(started);
+}
+
+static int watch_and_learn(const char *folder, const struct request *request)
+{
+    pid_t started;
+    setenv("GPURTC_WATCH", folder, 1);
+    if (!start_command(request, &started))
+        return EXIT_NOT_RUN;
+    int status = wait_for(started);
     unsetenv("GPURTC_WATCH");
-    if (interruption || status == EXIT_NOT_RUN)
-        return interruption ? EXIT_SIGNALLED + interruption : status;
+    if (interruption)
+        return EXIT_SIGNALLED + interruption;
     if (status)
         tool_note("%s ended with status %d; learning from what it launched", *request->command,
                   status);
-    int own = learn_from(own_folder, request);
+    int own = learn_in_child(folder, request);
     return status ? status : own;
+}
+
+static int learn_in_own_folder(const struct request *request)
+{
+    const char *parent = getenv("TMPDIR");
+    char *pattern = tool_format("%s/gpurtc-learn-XXXXXX", parent && *parent ? parent : "/tmp");
+    set_handlers((struct sigaction){.sa_sigaction = hand_on, .sa_flags = SA_SIGINFO});
+    char *folder = mkdtemp(pattern) ? realpath(pattern, NULL) : NULL;
+    int status = folder ? watch_and_learn(folder, request)
+                        : tool_fail("cannot make %s: %s", pattern, strerror(errno));
+    if (folder)
+        nftw(folder, remove_file, 4, FTW_DEPTH | FTW_PHYS);
+    free(folder);
+    free(pattern);
+    return status;
 }
 
 int command_learn(int argc, char **argv)
@@ -267,5 +298,5 @@ int command_learn(int argc, char **argv)
     };
     struct request request = {0};
     command_parse(&argp, argc, argv, &request, &request.json);
-    return request.from ? learn_from(request.from, &request) : watch_and_learn(&request);
+    return request.from ? learn_from(request.from, &request) : learn_in_own_folder(&request);
 }

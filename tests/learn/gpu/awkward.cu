@@ -1,5 +1,5 @@
-// Kernels that must get no variant, or only with a tolerance, and one that reaches its data
-// through a table of pointers.
+// Kernels that must get no variant, or only with a tolerance, one that reaches its data
+// through a table of pointers, and one that has memory from a pool too.
 #include <cstdio>
 
 __device__ unsigned stir(unsigned x, unsigned divisor)
@@ -49,10 +49,16 @@ __global__ void nested(unsigned **rows, unsigned divisor)
     rows[blockIdx.x % 2][blockIdx.x / 2 * blockDim.x + threadIdx.x] += stir(threadIdx.x, divisor);
 }
 
+__global__ void pooled(unsigned *out, const unsigned *in, unsigned divisor)
+{
+    unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+    out[i] = stir(in[i], divisor);
+}
+
 // The heap and printf's buffer take so long to set up that an argument runs either kernel alone.
 int main(int count, char **words)
 {
-    unsigned *rows[2], **table, *host, first = 0;
+    unsigned *rows[2], **table, *host, *pool, first = 0;
     for (unsigned *&row : rows) {
         cudaMalloc(&row, 1 << 20);
         cudaMemset(row, 0, 1 << 20);
@@ -60,6 +66,7 @@ int main(int count, char **words)
     cudaMalloc(&table, sizeof rows);
     cudaMemcpy(table, rows, sizeof rows, cudaMemcpyHostToDevice);
     cudaMallocHost(&host, 4096);
+    cudaMallocAsync(&pool, 1 << 20, 0);
     if (count > 1 && *words[1] == 'p')
         prints<<<1024, 256>>>(rows[0], 7);
     else if (count > 1)
@@ -71,6 +78,7 @@ int main(int count, char **words)
         cudaMemset(rows[0], 0, 1 << 20);
         varies<<<1024, 256>>>((float *)rows[0], 7);
         nested<<<1024, 256>>>(table, 7);
+        pooled<<<1024, 256>>>(pool, rows[1], 7);
     }
     cudaMemcpy(&first, rows[1] + 1, sizeof first, cudaMemcpyDeviceToHost);
     printf("%u\n", first);

@@ -50,6 +50,7 @@ test_unsafe_kernels_are_skipped_with_the_reason() {
     of talks '.reason | test("talks to the host")'
     of varies '.reason | test("needs --tolerance")'
     folds nested '1 value'
+    folds pooled '1 value'
     learn --tolerance 1e-4 -- ./launched
     of varies '.variants | length == 1 and (.[0].exact | not)'
     of squares 'any(.variants[]; (.exact | not) and (.folded | test("approximations")))'

@@ -49,6 +49,7 @@ struct standin {
     unsigned failure;
     /* Called where a kernel would run: at a launch, or when a graph that has it is launched. */
     void (*run)(const struct standin_launch *launch);
+    double (*milliseconds)(void); /* for events, in place of the host's clock */
     /* Called with the code of each module, before the stand-in reads it. */
     void (*inspect)(const void *image);
 

@@ -184,7 +184,8 @@ driver_result cuEventRecord(driver_event handle, driver_stream stream)
     driver_result result = begin_on_stream(__func__, stream);
     if (result || event->object.context != current_context())
         return result ? result : DRIVER_INVALID_HANDLE;
-    event->milliseconds = clock_milliseconds();
+    event->milliseconds =
+        standin()->milliseconds ? standin()->milliseconds() : clock_milliseconds();
     return 0;
 }
 
