@@ -131,6 +131,42 @@ def test_a_struct_or_vector_of_another_shape_is_refused(shapes, name, value, rea
         shapes(**{name: value})
 
 
+@pytest.mark.parametrize(
+    "fields",
+    [
+        [("weight", ">f4"), ("cell", "i4", 2)],
+        [("weight", "f4"), ("cell", ">i4", 2)],
+        [("weight", "f4"), ("inner", [("name", "O")])],
+    ],
+    ids=str,
+)
+def test_records_with_objects_or_swapped_bytes_are_refused(shapes, fields):
+    records = np.zeros(2, fields)
+    for given in ({"many": records}, {"raw": records}, {"one": records[0]}):
+        with pytest.raises(TypeError, match="cannot read"):
+            shapes(**given)
+    with pytest.raises(TypeError, match="cannot hold"):
+        gpurtc.default_device().array(records)
+
+
+def test_the_names_of_fields_do_not_count(shapes):
+    records = np.array([(1, (0, 0)), (7, (0, 2))], [("O>!", "f4"), ("Other", "i4", 2)])
+    assert shapes(one=records[1], many=records)[:3] == [9, 2, 7]
+
+
+def test_a_number_stands_for_a_struct_only_if_that_can_hold_it():
+    kernel = gpurtc.compile("""
+        #include <gpurtc/kernel.h>
+        typedef struct { float a, b; } two;
+        typedef struct { double a; } one;
+        GPURTC_KERNEL void k(GPURTC_GLOBAL two *x, GPURTC_GLOBAL one *y) { y->a = x->b; }""")["k"]
+    y = np.zeros(2)
+    kernel.launch(np.complex64([3j, 0]), y, grid=1, block=1)
+    assert y[0] == 3
+    with pytest.raises(TypeError, match="x`.*neither its elements nor its rows"):
+        kernel.launch(np.zeros((1, 2)), y, grid=1, block=1)
+
+
 def read_only(values):
     values.flags.writeable = False
     return values

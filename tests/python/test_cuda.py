@@ -58,6 +58,11 @@ def test_variables_are_written_and_read(driver):
     assert loaded.read("gains", "f4", 3).tolist() == [1, 9, 3]
     with pytest.raises(TypeError, match="NumPy value"):
         loaded.write("gains", 1.0)
+    swapped = [("gains", ">f4", 3)]
+    with pytest.raises(TypeError, match="NumPy value"):
+        loaded.write("gains", np.zeros(1, swapped))
+    with pytest.raises(TypeError, match="cannot be of type"):
+        loaded.read("gains", swapped)
     with pytest.raises(KeyError, match="losses"):
         loaded.read("losses", "f4")
 

@@ -200,3 +200,15 @@ def test_a_launch_keeps_no_reference(driver, launch, kind):
         launch(x, x)
     after = sys.getrefcount(x), sys.getrefcount(x.dtype)
     assert after == before
+
+
+def test_an_interface_that_describes_swapped_fields_is_refused(driver):
+    text = "struct two { float a, b; }; __global__ void k(two *x) {}"
+    kernel = gpurtc.compile(text, device=driver.device)["k"]
+    own = driver.device.zeros(2, [("a", "f4"), ("b", "f4")])
+    interface = own.__cuda_array_interface__
+    foreign = SimpleNamespace(__cuda_array_interface__=interface)
+    kernel.launch(foreign, items=1)
+    interface["descr"] = [("a", "<f4"), ("inner", [("b", ">f4")])]
+    with pytest.raises(TypeError, match="cannot read"):
+        kernel.launch(foreign, items=1)

@@ -125,6 +125,14 @@ static bool is_byte(gpurtc_element element, uint32_t number_bytes)
            element <= GPURTC_ELEMENT_UNSIGNED;
 }
 
+/* As a complex number is, or the number in an atomic. A struct is aligned as its numbers are, so
+ * one of two floats does not hold a double. */
+static bool is_one_struct(const gpurtc_parameter *declared, const struct contents *contents)
+{
+    bool can_hold_number = !declared->alignment || contents->number_bytes <= declared->alignment;
+    return contents->item_bytes == declared->element_bytes && can_hold_number;
+}
+
 /* Returns what is wrong, or NULL. */
 static const char *compare_elements(const struct parameter *parameter,
                                     const struct contents *contents)
@@ -140,8 +148,8 @@ static const char *compare_elements(const struct parameter *parameter,
         if (!parameter->needs_sizes || contents->item_bytes != size)
             return "its elements have another type or size";
     } else if (declared->element == GPURTC_ELEMENT_RECORD) {
-        if (!is_raw && contents->item_bytes != size && contents->row_bytes != size)
-            return "neither its elements nor its rows have that type's size";
+        if (!is_raw && !is_one_struct(declared, contents) && contents->row_bytes != size)
+            return "neither its elements nor its rows match that type";
     } else if (declared->element == GPURTC_ELEMENT_CHAR ||
                contents->element == GPURTC_ELEMENT_CHAR) {
         if (!is_raw || !is_byte(declared->element, declared->number_bytes))

@@ -47,6 +47,20 @@ static PyObject *attribute_of(PyObject *object, struct attribute *attribute)
 
 /* ---- The buffer protocol ---- */
 
+/* A record's format is like T{>f:x:O:name:}, with each field's name between colons. */
+static bool is_plain_record(const char *format)
+{
+    if (*format != 'T')
+        return false;
+    bool is_in_name = false;
+    for (; *format; format++) {
+        is_in_name ^= *format == ':';
+        if (!is_in_name && strchr("O>!", *format))
+            return false;
+    }
+    return true;
+}
+
 static void read_format(const char *format, struct contents *contents)
 {
     static const struct {
@@ -62,7 +76,7 @@ static void read_format(const char *format, struct contents *contents)
     const char *code = format + is_complex;
     bool is_text = strcmp(format + strspn(format, "0123456789"), "s") == 0;
     /* Objects, and numbers in the other byte order, are left unknown. */
-    contents->element = *format == 'T' ? GPURTC_ELEMENT_RECORD : GPURTC_ELEMENT_UNKNOWN;
+    contents->element = is_plain_record(format) ? GPURTC_ELEMENT_RECORD : GPURTC_ELEMENT_UNKNOWN;
     contents->number_bytes = 0;
     if (is_text) {
         contents->element = GPURTC_ELEMENT_CHAR;

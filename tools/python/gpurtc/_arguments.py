@@ -126,9 +126,13 @@ def _pack_bytes(parameter: Parameter, value: Any) -> bytes:
     """A struct, or a value whose type is not known."""
     advice = f"pass {parameter.argument_bytes} bytes, as a NumPy scalar or record or through ctypes"
     try:
-        packed = memoryview(value).tobytes()
+        view = memoryview(value)
     except TypeError:
         raise ValueError(advice) from None
+    codes = "".join(view.format.split(":")[::2])  # Fields' names stand between colons.
+    if set(codes) & set("O>!"):
+        raise ValueError("a device cannot read objects, or numbers in the other byte order")
+    packed = view.tobytes()
     if parameter.argument_bytes not in (0, len(packed)):
         raise ValueError(f"it has {len(packed)} bytes; {advice}")
     return packed

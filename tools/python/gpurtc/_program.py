@@ -7,6 +7,7 @@ import os
 from . import _native
 from ._device import Device, bytes_of, default_device, look_up
 from ._errors import ArgumentError
+from ._protocols import is_plain
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,7 +51,7 @@ def _constant(name: str, value: Any) -> tuple[str, int, bytes]:
     if not hasattr(value, "dtype") or not hasattr(value, "tobytes"):
         return name, _TYPE_TEXT, _spell(name, value).encode()
     kind = type_number(value.dtype)
-    if kind == _TYPE_DECLARED and not (value.dtype.names and value.dtype.isnative):
+    if kind == _TYPE_DECLARED and not (value.dtype.names and is_plain(value.dtype)):
         raise ArgumentError(f"the constant {name} cannot be of type {value.dtype}")
     return name, kind, value.tobytes()
 
@@ -154,7 +155,7 @@ class Program(_native.Handle):
         import numpy
 
         host = numpy.ascontiguousarray(values)
-        if not hasattr(values, "dtype") or host.dtype.hasobject or not host.dtype.isnative:
+        if not hasattr(values, "dtype") or not is_plain(host.dtype):
             raise ArgumentError(
                 f"cannot write a {type(values).__name__} to the variable {variable}",
                 "give a NumPy value of the variable's type, such as numpy.float32(1)",
@@ -169,6 +170,8 @@ class Program(_native.Handle):
         import numpy
 
         host = numpy.empty(shape, dtype)
+        if not is_plain(host.dtype):
+            raise ArgumentError(f"the variable {variable} cannot be of type {host.dtype}")
         self.device.wait()
         _native.variable_read(self, variable, offset, bytes_of(host))
         return host

@@ -53,9 +53,25 @@ def _element(typestr: str) -> tuple[int, int, int]:
     return element, {"c": size // 2, "S": 1, "V": 0}.get(kind, size), size
 
 
+def _is_plain_layout(layout: Any) -> bool:
+    """`layout` is an array interface's `descr`, or the type of one of its fields."""
+    if isinstance(layout, list):
+        return all(_is_plain_layout(field[1]) for field in layout)
+    typestr = layout[0] if isinstance(layout, tuple) else layout  # NumPy may add metadata.
+    return not typestr.startswith((">", "|O"))
+
+
+def is_plain(dtype: Any) -> bool:
+    """Whether a NumPy type has no objects and no numbers in the other byte order. Its own
+    `isnative` overlooks the fields that are arrays."""
+    base = dtype.base
+    fields = (base[name] for name in base.names or ())
+    return base.isnative and not base.hasobject and all(map(is_plain, fields))
+
+
 def element_of(dtype: Any) -> tuple[int, int, int]:
     """What a NumPy type's items are made of, the bytes of a number, and those of an item."""
-    if dtype.hasobject or not dtype.isnative:
+    if not is_plain(dtype):
         return Element.UNKNOWN, 0, dtype.itemsize
     if dtype.kind == "V" and dtype.name == "bfloat16":
         return Element.BFLOAT, 2, 2
@@ -116,6 +132,8 @@ def _from_interface(array: Any, interface: dict[str, Any]) -> tuple[object, int 
     shape, element = tuple(interface["shape"]), _element(interface["typestr"])
     if element[0] == Element.RECORD and hasattr(getattr(array, "dtype", None), "hasobject"):
         element = element_of(array.dtype)
+    elif element[0] == Element.RECORD and not _is_plain_layout(interface.get("descr", [])):
+        element = Element.UNKNOWN, 0, element[2]
     address, is_read_only = interface["data"]
     place, index = Place.CUDA, _UNKNOWN_DEVICE
     if hasattr(array, "__dlpack_device__"):
