@@ -167,6 +167,21 @@ def test_a_number_stands_for_a_struct_only_if_that_can_hold_it():
         kernel.launch(np.zeros((1, 2)), y, grid=1, block=1)
 
 
+@pytest.mark.parametrize("name", ["float3", "point"])
+def test_vectors_of_three_need_rows_of_their_own_size(name):
+    kernel = gpurtc.compile(f"""
+        #include <gpurtc/kernel.h>
+        typedef float3 point;
+        GPURTC_KERNEL void k(GPURTC_GLOBAL {name} *x, GPURTC_GLOBAL float4 *y)
+        {{ y->x = x[1].x; }}""")["k"]
+    right, wrong = (4, 3) if gpurtc.default_device().backend == "opencl" else (3, 4)
+    numbers, y = np.arange(12, dtype="f4"), np.zeros((4, 3), "f4")
+    kernel.launch(numbers.reshape(-1, right), y, grid=1, block=1)
+    assert y[0, 0] == right
+    with pytest.raises(TypeError, match="x`.*rows end within an element"):
+        kernel.launch(numbers.reshape(-1, wrong), y, grid=1, block=1)
+
+
 def read_only(values):
     values.flags.writeable = False
     return values

@@ -14,6 +14,9 @@ void parameter_prepare(struct parameter *parameter)
     parameter->is_number =
         declared->passing == GPURTC_PASSING_VALUE && is_single && !is_short_float;
     parameter->needs_sizes = declared->element_bytes && !is_single;
+    /* On OpenCL only its name tells a float3 from a float4, and a typedef hides that. */
+    uint32_t lanes = declared->number_bytes ? declared->element_bytes / declared->number_bytes : 0;
+    parameter->may_be_triple = lanes == 3 || (lanes == 4 && !strchr(declared->type, '4'));
 }
 
 static PyObject *take_exception(void)
@@ -158,7 +161,13 @@ static const char *compare_elements(const struct parameter *parameter,
                contents->number_bytes != declared->number_bytes || contents->item_bytes > size) {
         return "its elements have another type";
     }
-    return parameter->needs_sizes && contents->bytes % size ? "it ends within an element" : NULL;
+    if (!parameter->needs_sizes)
+        return NULL;
+    bool has_rows = contents->row_bytes > contents->item_bytes && contents->bytes;
+    if (parameter->may_be_triple && has_rows && contents->row_bytes % size)
+        return "its rows end within an element; a vector of three takes four numbers on OpenCL, "
+               "and three elsewhere";
+    return contents->bytes % size ? "it ends within an element" : NULL;
 }
 
 static bool check_place(struct launch *launch, size_t index)

@@ -11,6 +11,7 @@
 struct parameter {
     gpurtc_parameter declared;
     bool is_number;        /* a value that is one integer, float or double */
+    bool may_be_triple;    /* a vector of three, whose size depends on the back end */
     bool needs_sizes;      /* an array's element type alone does not show that it fits */
     PyObject *scalar_type; /* the last one other than Python's own that was a number */
     struct array_memory memory;
