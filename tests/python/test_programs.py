@@ -178,6 +178,11 @@ def test_an_exception_in_a_trial_ends_the_tuning_and_keeps_nothing(tunable):
     assert shown(tunable()) == 1
 
 
+def test_tuning_takes_its_candidates_from_arrays(tunable):
+    found = tunable().tune(lambda _: np.zeros(1), blocks=np.array([1, 2]), repeats=1)
+    assert found.variants > 1
+
+
 def test_another_process_starts_from_an_exported_cache(tmp_path):
     code = f"""
 import gpurtc

@@ -67,7 +67,8 @@ def tune(
         outputs = map(_on_host, result if isinstance(result, tuple) else (result,))
         return milliseconds, tuple((type_number(out.dtype), out.tobytes()) for out in outputs)
 
-    bounds = numpy.array([(threads, 0) for threads in blocks or ()], numpy.uint32)
+    sizes = () if blocks is None else blocks
+    bounds = numpy.array([(threads, 0) for threads in sizes], numpy.uint32)
     found = _native.tune(
         Program,
         program.device,
