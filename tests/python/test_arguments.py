@@ -208,6 +208,12 @@ def test_a_wrong_array_is_a_type_error_that_names_the_parameter(saxpy, y, reason
         saxpy.launch(2.0, np.ones(4, "f4"), y, 4, items=4)
 
 
+def test_a_column_of_a_table_is_refused_with_the_way_to_an_array(saxpy):
+    column = pytest.importorskip("pandas").Series([1], dtype="f4")
+    with pytest.raises(TypeError, match=r"got a Series, whose to_numpy\(\).*pass an array"):
+        saxpy.launch(2.0, column, None, 0, items=1)
+
+
 def test_any_buffer_serves_and_a_const_one_may_be_read_only(saxpy):
     y = array.array("f", [1, 1])
     saxpy.launch(2.0, read_only(np.float32([1, 2])), y, 2, items=2)

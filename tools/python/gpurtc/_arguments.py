@@ -53,6 +53,8 @@ class Parameter(NamedTuple):
 
 
 def _summary(value: Any) -> str:
+    if hasattr(value, "to_numpy"):  # A column or a table, of pandas, Polars or Arrow.
+        return f"a {type(value).__name__}, whose to_numpy() gives an array"
     if getattr(value, "shape", ()) and hasattr(value, "dtype"):
         return f"an array of {value.dtype} with the shape {tuple(value.shape)}"
     if hasattr(value, "__cuda_array_interface__") or hasattr(value, "__dlpack__"):
