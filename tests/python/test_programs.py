@@ -102,6 +102,12 @@ def test_arrays_stay_on_the_device_across_streams_and_events(saxpy):
     assert x.read().tolist() == [[3, 6], [9, 12]]
 
 
+@pytest.mark.parametrize("shape", [(), 3, 5, (2, 0)])
+def test_an_array_has_the_shape_that_numpy_gives_its_type(shape):
+    made, model = gpurtc.default_device().zeros(shape, ("f4", 3)), np.zeros(shape, ("f4", 3))
+    assert (made.shape, made.dtype) == (model.shape, model.dtype)
+
+
 def test_a_graph_replays_and_outlives_its_program():
     device = gpurtc.default_device()
     y = device.zeros(2, "f4")

@@ -223,7 +223,8 @@ class Array(_native.Handle):
         import numpy
 
         # This checks the shape as NumPy does, and allocates nothing.
-        model = numpy.broadcast_to(numpy.empty((), dtype), shape)
+        item = numpy.empty((), dtype)  # A type such as ("f4", 3) adds a dimension.
+        model = numpy.broadcast_to(item, numpy.broadcast_to(0, shape).shape + item.shape)
         contents = contents_of(model.dtype, model.shape)
         if contents[0] == Element.UNKNOWN:
             raise ArgumentError(f"a device cannot hold elements of type {model.dtype}")
