@@ -108,6 +108,14 @@ def test_an_array_has_the_shape_that_numpy_gives_its_type(shape):
     assert (made.shape, made.dtype) == (model.shape, model.dtype)
 
 
+def test_numpy_copies_an_array_from_the_device():
+    values = gpurtc.default_device().array([1, 2], "f4")
+    assert np.asarray(values).tolist() == [1, 2]
+    assert np.asarray(values, "i2").dtype == "i2"
+    with pytest.raises(ValueError, match="without a copy"):
+        values.__array__(copy=False)
+
+
 def test_a_graph_replays_and_outlives_its_program():
     device = gpurtc.default_device()
     y = device.zeros(2, "f4")

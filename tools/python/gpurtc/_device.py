@@ -249,6 +249,12 @@ class Array(_native.Handle):
         _native.buffer_read(self, bytes_of(host))
         return host
 
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ArgumentError("an array on a device cannot become NumPy's without a copy")
+        host = self.read()
+        return host if dtype is None else host.astype(dtype, copy=False)
+
     def write(self, values: ArrayLike) -> None:
         """Waits for the device, and replaces the values, as `array[...] = values` would."""
         import numpy
