@@ -151,7 +151,8 @@ class Program(_native.Handle):
 
     def write(self, variable: str, values: ArrayLike, offset: int = 0) -> None:
         """Waits for the device, and sets a __device__ or __constant__ variable, from `offset`
-        bytes on. The values are a NumPy scalar or array of the variable's type."""
+        bytes on. The values are a NumPy scalar or array of the variable's type. That type is not
+        checked: their bytes are copied."""
         import numpy
 
         host = numpy.ascontiguousarray(values)
