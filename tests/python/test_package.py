@@ -78,8 +78,7 @@ def test_a_c_program_builds_against_it(tmp_path):
     embed = run("pkg-config", "--variable=gpurtc_embed", "gpurtc", **variables).stdout.strip()
     flags = shlex.split(run("pkg-config", "--cflags", "--libs", "gpurtc", **variables).stdout)
     run(embed, example / "saxpy.cu", "--name", "saxpy", "-o", ".", cwd=tmp_path)
-    rpath = f"-Wl,-rpath,{gpurtc.prefix()}/lib"
-    run("cc", example / "main.c", "saxpy.gpurtc.c", "-I.", *flags, rpath, cwd=tmp_path)
+    run("cc", example / "main.c", "saxpy.gpurtc.c", "-I.", *flags, cwd=tmp_path)
     assert run(tmp_path / "a.out").stdout == "y = 12 24 36 48\n"
 
 

@@ -46,6 +46,9 @@ def add_library(built: Path, source: Path, folder: Path) -> None:
         (folder / place).mkdir(parents=True, exist_ok=True)
         for file in files:
             shutil.copy(file, folder / place)
+    # The loader does not search a Python package's folders.
+    flags = folder / "pkgconfig/gpurtc.pc"
+    flags.write_text(flags.read_text().replace("-L${libdir}", "-L${libdir} -Wl,-rpath,${libdir}"))
 
 
 def licence_files(libraries: set[Path]) -> Iterator[tuple[str, Path]]:
