@@ -294,7 +294,8 @@ template <class T> class Buffer : public detail::Unique<gpurtc_buffer, gpurtc_bu
     T *address() noexcept { return static_cast<T *>(gpurtc_buffer_address(get())); }
     const T *address() const noexcept { return static_cast<T *>(gpurtc_buffer_address(get())); }
 
-    /* With no stream, a write or read is done on return. With one, `host` must last until then. */
+    /* With no stream, a write or read is done on return. With one, `host` must last until then.
+     * Neither waits for the work of other streams. */
     void write(size_t offset, const T *host, size_t count, const Stream &stream = Stream())
     {
         call(gpurtc_buffer_write, *this, bytes(offset), host, bytes(count), stream);
@@ -309,7 +310,8 @@ template <class T> class Buffer : public detail::Unique<gpurtc_buffer, gpurtc_bu
         read(0, host.data(), host.size());
         return host;
     }
-    /* Queues setting every byte to zero. */
+    /* Queues setting every byte to zero, also with no stream. Other streams do not wait for it, so
+     * name the one that uses the buffer next. */
     void zero(const Stream &stream = Stream())
     {
         call(gpurtc_buffer_fill, *this, size_t(0), uint8_t(0), bytes(size()), stream);
