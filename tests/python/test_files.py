@@ -1,6 +1,7 @@
 """python -m gpurtc.track."""
 
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import uproot
-from conftest import read_csv, run
+from conftest import program, read_csv, run
 from gpurtc._tracks import FIT_STATUSES
 from gpurtc.track import __main__ as command
 from gpurtc.track._writers import open_writer
@@ -69,6 +70,10 @@ def flat(frames):
     return {name: column.to_numpy() for name, column in joined(frames).items()}
 
 
+def without_ids(columns):
+    return {name: column for name, column in columns.items() if name != "event_id"}
+
+
 def counting(frame):
     assert frame.hit_id.tolist() == list(range(1, len(frame) + 1))
     return frame.drop(columns="hit_id").set_index(pd.RangeIndex(1, len(frame) + 1, name="hit_id"))
@@ -79,6 +84,12 @@ INPUTS = {
     "ids as pandas' index": lambda f: each_event(map(counting, f), ".PQ", pd.DataFrame.to_parquet),
     "events mixed": lambda f: (
         joined(f).sort_values("hit_id", kind="stable").to_parquet("in.parquet")
+    ),
+    "awkward's entries as events": lambda f: ak.to_dataframe(
+        ak.zip(without_ids(jagged([f[0][:0], *f])))
+    ).to_parquet("in.parquet"),
+    "one entry in each file": lambda f: each_event(
+        f, ".pq", lambda one, p: ak.to_dataframe(ak.zip(without_ids(jagged([one])))).to_parquet(p)
     ),
     "lists": lambda f: pq.write_table(pa.table(lists(f)), "in.parquet", row_group_size=1),
     "Feather from pandas": lambda f: each_event(
@@ -113,8 +124,35 @@ def assert_same(found, path):
 @pytest.mark.parametrize("form", INPUTS)
 def test_every_input_gives_the_tracks_of_gpurtc_track(track, frames, simulated, form):
     paths = INPUTS[form](frames) or list(Path().iterdir())
-    track(*paths, "-o", "out.npz")
+    assert track(*paths, "-o", "out.npz") == ""
     assert_same(np.load("out.npz"), simulated / "tracks.csv")
+
+
+def test_names_and_units_are_read_as_by_gpurtc_track(track, frames):
+    hits = joined(frames).rename(
+        columns={"event_id": "event_no", "y": "y_global", "layer_id": "Plane"}
+    )
+    converted = {
+        "x_global_cm": hits.x / 10,
+        "Global Z/m": hits.z / 1000,
+        "σ_rφ [µm]": hits.error_rphi * 1000,
+        "along_err_mm": hits.error_along,
+        "error_angle (°)": 2.0,
+    }
+    unused = {"x": 0.0, "Δx": 0.1, "eror_rphi": 0.2, "evt": 0, "charge": 1}
+    hits = hits.drop(columns=["z", "error_rphi", "error_along"]).assign(**converted, **unused)
+    hits.to_csv("in.csv", index=False)
+    hits.to_parquet("in.parquet")
+    done = run(program("gpurtc-track"), "run", "in.csv", "-o", "t.csv", "--params", "p.csv")
+    said = track("in.parquet", "-o", "t.npz", "--params", "p.npz")
+    assert_same(np.load("t.npz"), "t.csv")
+    assert_same(np.load("p.npz"), "p.csv")
+
+    def notes(text):
+        return sorted(re.findall(r"in\.\w+: (the column[^;\n]*)", text))
+
+    assert notes(said) == notes(done.stderr)
+    assert len(notes(said)) == 5
 
 
 def read_back(path, tree):

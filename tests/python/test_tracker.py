@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 from xml.etree import ElementTree
 
 import gpurtc
@@ -10,6 +11,8 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 from conftest import program, read_csv, run
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
 
 @pytest.fixture
@@ -36,6 +39,9 @@ FORMS = {
     "nullable types": lambda frame: frame.convert_dtypes(),
     "ids as floats": lambda frame: frame.astype(float),
     "other spellings": lambda frame: frame.rename(columns={"x": "X [mm]", "layer_id": "Layer ID"}),
+    "global positions": lambda frame: frame.rename(
+        columns={"x": "x_global", "y": "Global Y", "z": "global_z/mm"}
+    ),
     "geometry_id": packed,
     "Arrow in chunks": lambda f: pa.concat_tables(map(pa.Table.from_pandas, (f[:50], f[50:]))),
     "dict of arrays": as_dict,
@@ -50,6 +56,27 @@ def test_every_kind_of_table_gives_the_same_tracks(tracker, events, frame, form)
     tracks = tracker.run(FORMS[form](frame))
     assert np.array_equal(tracks.track_id, events[0][1])
     assert np.array_equal(tracks.covariance, tracker.run(events[0][0]).covariance)
+
+
+def test_units_are_converted_on_the_device_too(tracker, events, frame):
+    other = frame.drop(columns=["z", "error_rphi"])
+    other = other.assign(z_cm=frame.z / 10, error_rphi_um=frame.error_rphi * 1000)
+    for table in (other, on_device(other)):
+        with pytest.warns(UserWarning, match="names no unit, so it is read in mm, unlike 'z_cm'"):
+            tracks = tracker.run(table)
+        assert np.array_equal(tracks.track_id, events[0][1])
+        assert np.allclose(tracks.chi2, tracker.run(frame).chi2, rtol=0.01, atol=0.01)
+
+
+@pytest.mark.parametrize(
+    "label", ["eror_rphi", "Δx", "σx", "var_local0", "layer", "x_mm", "error_angle [turns]"]
+)
+def test_a_column_that_looks_meant_and_is_not_used_warns_the_caller(tracker, events, frame, label):
+    table = frame.assign(**{label: 0.1})
+    with pytest.warns(UserWarning, match=re.escape(f"{label!r} is not used")) as caught:
+        results = [tracker.run(table), *tracker.run_many([table])]
+    assert [warning.filename for warning in caught] == [__file__] * 2
+    assert all(np.array_equal(tracks.track_id, events[0][1]) for tracks in results)
 
 
 def test_the_order_of_the_rows_changes_no_track(tracker, events, frame):
@@ -114,7 +141,8 @@ def changed(frame, row, name, value):
 FLAWS = {
     "no column y": lambda frame: frame.drop(columns="y"),
     "'x' and 'X' are both x": lambda frame: frame.assign(X=1),
-    r"'z \(cm\)' is not in mm": lambda frame: frame.rename(columns={"z": "z (cm)"}),
+    r"unit of the column 'z \(ft\)'": lambda frame: frame.rename(columns={"z": "z (ft)"}),
+    "no column x": lambda frame: frame.rename(columns={"x": "σx"}),
     "x holds str": lambda frame: frame.astype({"x": str}),
     "differ in length.* y has 3": lambda frame: as_dict(frame) | {"y": [1, 2, 3]},
     "layer_id is 2.5 in row 5": lambda frame: changed(frame, 5, "layer_id", 2.5),

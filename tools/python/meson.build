@@ -10,6 +10,7 @@ native = shared_module(
     'arguments.c', 'arrays.c', 'cache.c', 'device.c', 'handle.c', 'launch.c', 'lists.c', 'module.c',
     'ordering.c', 'program.c', 'tracker.c', 'tune.c',
   ),
+  track_heading_sources,
   name_prefix: '',
   name_suffix: 'abi3.so',
   dependencies: [python.dependency(), tool_common_dep],

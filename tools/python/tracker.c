@@ -2,8 +2,9 @@
 #include "native.h"
 
 #include "common/detector_file.h"
+#include "track/hit_columns.h"
 
-enum column {
+enum {
     COLUMN_X,
     COLUMN_Y,
     COLUMN_Z,
@@ -106,6 +107,29 @@ static PyObject *lane_create(PyObject *Py_UNUSED(module), PyObject *object)
     return handle_create((PyObject *)handle_type, KIND_LANE, lane, tracker);
 }
 
+/* How gpurtc-track reads a heading in a file of hits: the preferred name, rank, factor and has_unit
+ * of each column that it matches, and whether it looks meant for the tracker. */
+static PyObject *heading_read(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    const char *text;
+    Py_ssize_t size;
+    if (!PyArg_ParseTuple(arguments, "y#", &text, &size))
+        return NULL;
+    struct heading heading = heading_create(text);
+    PyObject *matches = PyList_New(0);
+    for (const struct column *column = hit_columns; matches && column->name; column++) {
+        struct heading_match match = heading_match(&heading, column);
+        if (!match.rank)
+            continue;
+        PyObject *one = Py_BuildValue("s#IdN", column->name, (Py_ssize_t)column_name_length(column),
+                                      match.rank, match.factor, PyBool_FromLong(match.has_unit));
+        if (!one || PyList_Append(matches, one))
+            Py_CLEAR(matches);
+        Py_XDECREF(one);
+    }
+    return Py_BuildValue("NN", matches, PyBool_FromLong(heading_fits(&heading, hit_suspects)));
+}
+
 /* ---- One event ---- */
 
 struct result {
@@ -198,6 +222,7 @@ PyMethodDef tracker_functions[] = {
     {"detector_layers", detector_layers, METH_O, NULL},
     {"detector_beam_spot", detector_beam_spot, METH_O, NULL},
     {"layer_indices", layer_indices, METH_VARARGS, NULL},
+    {"heading_read", heading_read, METH_VARARGS, NULL},
     {"tracker_create", tracker_create, METH_VARARGS, NULL},
     {"lane_create", lane_create, METH_O, NULL},
     {"lane_run", lane_run, METH_VARARGS, NULL},

@@ -1,8 +1,9 @@
+# The names and units of the columns of hits. The Python package links these too.
+track_heading_sources = files('headings.c', 'hit_columns.c', 'notes.c')
 # What reads a file of hits, and what writes the results. Tests link these too.
-track_reader_sources = files(
+track_reader_sources = track_heading_sources + files(
   'csv_header.c', 'csv_input.c', 'event.c', 'event_files.c', 'event_set.c', 'foreign.c',
-  'headings.c', 'hit_columns.c', 'hit_files.c', 'lines.c', 'module_file.c', 'notes.c', 'numbers.c',
-  'orientation.c',
+  'hit_files.c', 'lines.c', 'module_file.c', 'numbers.c', 'orientation.c',
 )
 track_writer_sources = files('display.c', 'display_planes.c', 'results.c', 'svg.c', 'track_files.c')
 track_dependencies = [tool_common_dep, dependency('zlib'), cc.find_library('csv'), threads, m]

@@ -1,40 +1,54 @@
-"""Finding and checking the columns of a table, whichever library it is from."""
+"""Finding and checking the columns of a table, whichever library it is from.
+
+A label is a column's name in the table, such as "X [cm]". The code of gpurtc-track tells which of
+the tracker's columns it stands for, and in what unit.
+"""
 
 from __future__ import annotations
 
 import functools
-import re
 from collections.abc import Iterable
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy
 from numpy.typing import NDArray
 
+from . import _native
 from ._errors import ArgumentError
 
 POSITIONS = ("x", "y", "z")
 ERRORS = ("error_rphi", "error_along", "error_angle")
-
-# Each column's names, the preferred one first. Letter case and punctuation do not count.
-_NAMES = {
-    "x": "x global_x",
-    "y": "y global_y",
-    "z": "z global_z",
-    "volume_id": "volume_id volume",
-    "layer_id": "layer_id layer plane_id plane pad_row",
-    "geometry_id": "geometry_id",
-    "hit_id": "hit_id measurement_id cluster_id id",
-    "event_id": "event_id event event_nr event_number",
-    "error_rphi": "error_rphi err_rphi sigma_rphi",
-    "error_along": "error_along err_along sigma_along",
-    "error_angle": "error_angle",
-}
-_UNITS = {"error_angle": "rad"}
-_LABEL = re.compile(r"(.*?)(?:[\[(]([^\])]*)[\])])?\s*", re.DOTALL)
+_IDS = ("volume_id", "layer_id", "geometry_id", "hit_id", "event_id")
+_LENGTHS = (*POSITIONS, "error_rphi", "error_along")
+# How the names begin of the errors that gpurtc-track converts into ERRORS.
+_OTHER_ERRORS = ("error_", "var_local")
 
 
-def _squeeze(name: str) -> str:
-    return re.sub("[^a-z0-9]", "", name.lower())
+class _Match(NamedTuple):
+    """Of two for one column, the lower is preferred."""
+
+    rank: int
+    has_unit: bool
+    place: int  # among the labels
+    factor: float  # to mm or radians; 0 for a unit that is not known
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What is taken from a table of hits, by the tracker's names for the columns."""
+
+    labels: dict[str, Any]
+    factors: dict[str, float]  # to mm or radians
+    notes: tuple[str, ...]  # for the user, on what may not be read as it was meant
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The chosen columns, by the tracker's names and as the table holds them."""
+
+    columns: dict[str, Any]
+    choice: Choice
 
 
 def labels_of(table: Any) -> tuple[object, ...]:
@@ -53,47 +67,129 @@ def labels_of(table: Any) -> tuple[object, ...]:
     )
 
 
-def _find(column: str, parts: dict[int, tuple[str, str]], labels: tuple[Any, ...]) -> Any:
-    for name in _NAMES[column].split():
-        found = [index for index, (squeezed, _) in parts.items() if squeezed == _squeeze(name)]
-        if len(found) > 1:
-            both = " and ".join(repr(labels[index]) for index in found)
+def _read(label: object) -> tuple[list[tuple[str, int, float, bool]], bool]:
+    return _native.heading_read(str(label).encode(errors="backslashreplace"))
+
+
+def _match_all(labels: tuple[Any, ...], notes: list[str]) -> dict[str, list[_Match]]:
+    """By the names of gpurtc-track's columns."""
+    # awkward.to_dataframe counts events as entry, and the hits of each as subentry.
+    counters = ("entry", "subentry") if "subentry" in labels else ()
+    matches: dict[str, list[_Match]] = {}
+    for place, label in enumerate(labels):
+        found, is_suspect = _read(label)
+        for name, rank, factor, has_unit in found:
+            matches.setdefault(name, []).append(_Match(rank, has_unit, place, factor))
+        names = [name for name, *_ in found]
+        if names and all(name.startswith(_OTHER_ERRORS) and name not in ERRORS for name in names):
+            notes.append(
+                f"the column {label!r} is not used, as only gpurtc-track converts it; "
+                "give error_rphi and error_along"
+            )
+        elif is_suspect and not names and label not in counters:
+            notes.append(
+                f"the column {label!r} is not used; those that are include "
+                "hit_id, event_id, volume_id, error_rphi, error_along and error_angle"
+            )
+    if counters and "entry" in labels:
+        matches.setdefault("event_id", [_Match(1, False, labels.index("entry"), 1)])
+    return matches
+
+
+def _drop_alternatives(matches: dict[str, list[_Match]], notes: list[str]) -> None:
+    """Leaves one way to say where a hit is, under x, y and z, and one to say its layer."""
+    has_plain = all(axis in matches for axis in POSITIONS)
+    has_global = all(f"global_{axis}" in matches for axis in POSITIONS)
+    if has_plain and has_global:
+        notes.append(
+            "the columns global_x, global_y and global_z are not used, since there are x, y and z"
+        )
+    elif has_global and any(axis in matches for axis in POSITIONS):
+        notes.append(
+            "the columns x, y and z are not used, "
+            "since only global_x, global_y and global_z are all there"
+        )
+    for axis in POSITIONS:
+        is_replaced = axis not in matches or (has_global and not has_plain)
+        if is_replaced and f"global_{axis}" in matches:
+            matches[axis] = matches[f"global_{axis}"]
+    if "layer_id" in matches and "volume_id" in matches:
+        matches.pop("geometry_id", None)
+
+
+def _best(
+    column: str, matches: list[_Match], labels: tuple[Any, ...], notes: list[str]
+) -> _Match | None:
+    best, *others = sorted(matches)
+    label = labels[best.place]
+    for other in others:
+        if (other.rank, other.has_unit) == (best.rank, best.has_unit):
+            both = f"{label!r} and {labels[other.place]!r}"
             raise ArgumentError(f"the columns {both} are both {column}", "drop one")
-        if found:
-            unit, wanted = parts[found[0]][1].strip().lower(), _UNITS.get(column, "mm")
-            if unit not in ("", wanted) and column in POSITIONS + ERRORS:
-                raise ArgumentError(f"the column {labels[found[0]]!r} is not in {wanted}")
-            return labels[found[0]]
+        notes.append(f"the column {labels[other.place]!r} is not used, since there is {label!r}")
+    if best.factor:
+        return best
+    remedy = "use um, mm, cm or m" if column in _LENGTHS else "use mrad, rad or deg"
+    if column in POSITIONS:
+        raise ArgumentError(f"the unit of the column {label!r} is not known", remedy)
+    notes.append(f"the column {label!r} is not used, since its unit is not known; {remedy}")
     return None
 
 
+def _notes_on_bare_lengths(chosen: dict[str, _Match], labels: tuple[Any, ...]) -> list[str]:
+    """Whoever writes "x [cm]" and a bare "error_rphi" may well mean cm for both."""
+    lengths = [chosen[column] for column in _LENGTHS if column in chosen]
+    converted = [labels[match.place] for match in lengths if match.factor != 1]
+    return [
+        f"the column {labels[match.place]!r} names no unit, so it is read in mm, "
+        f"unlike {converted[0]!r}"
+        for match in lengths
+        if converted and not match.has_unit
+    ]
+
+
 @functools.lru_cache(maxsize=64)
-def choose(labels: tuple[Any, ...]) -> dict[str, Any]:
-    """The label of each column that a table of hits has."""
-    matches = (_LABEL.fullmatch(str(label)) for label in labels)
-    parts = {i: (_squeeze(match[1]), match[2] or "") for i, match in enumerate(matches) if match}
-    found = {column: _find(column, parts, labels) for column in _NAMES}
-    chosen = {column: label for column, label in found.items() if label is not None}
-    if "layer_id" in chosen and ("volume_id" in chosen or "geometry_id" not in chosen):
-        chosen.pop("geometry_id", None)
-    required = POSITIONS if "geometry_id" in chosen else (*POSITIONS, "layer_id")
-    if missing := [column for column in required if column not in chosen]:
+def choose(labels: tuple[Any, ...]) -> Choice:
+    notes: list[str] = []
+    matches = _match_all(labels, notes)
+    _drop_alternatives(matches, notes)
+    required = POSITIONS if "geometry_id" in matches else (*POSITIONS, "layer_id")
+    if missing := [column for column in required if column not in matches]:
         raise ArgumentError(
             f"the hits have no column {' or '.join(missing)}",
             f"they have {', '.join(map(str, labels[:30])) or 'none'}",
         )
-    return chosen
-
-
-def select(table: Any) -> dict[str, Any]:
-    """The columns of hits, under their usual names and as the table holds them."""
-    index_names = getattr(getattr(table, "index", None), "names", ())
-    labels = labels_of(table)
-    in_index = tuple(name for name in index_names if name and name not in labels)
-    return {
-        column: table.index.get_level_values(label) if label in in_index else table[label]
-        for column, label in choose(labels + in_index).items()
+    chosen = {
+        column: best
+        for column in POSITIONS + _IDS + ERRORS
+        if column in matches and (best := _best(column, matches[column], labels, notes))
     }
+    return Choice(
+        {column: labels[match.place] for column, match in chosen.items()},
+        {column: match.factor for column, match in chosen.items()},
+        (*notes, *_notes_on_bare_lengths(chosen, labels)),
+    )
+
+
+def labels_with_index(table: Any) -> tuple[object, ...]:
+    """The named levels of a DataFrame's index count too, unless a column has the same name."""
+    labels = labels_of(table)
+    levels = getattr(getattr(table, "index", None), "names", ())
+    return labels + tuple(name for name in levels if name and name not in labels)
+
+
+def take(table: Any, labels: Iterable[object]) -> list[Any]:
+    """The columns for some of `labels_with_index`."""
+    own = labels_of(table)
+    return [
+        table[label] if label in own else table.index.get_level_values(label) for label in labels
+    ]
+
+
+def select(table: Any) -> Selection:
+    choice = choose(labels_with_index(table))
+    columns = take(table, choice.labels.values())
+    return Selection(dict(zip(choice.labels, columns, strict=True)), choice)
 
 
 def _numbers(name: str, column: Any) -> NDArray[Any]:
@@ -110,8 +206,11 @@ def _numbers(name: str, column: Any) -> NDArray[Any]:
     return array
 
 
-def reals(name: str, column: Any) -> NDArray[numpy.float32]:
-    return numpy.ascontiguousarray(_numbers(name, column), numpy.float32)
+def reals(name: str, column: Any, factor: float) -> NDArray[numpy.float32]:
+    array = _numbers(name, column)
+    if factor != 1:
+        array = numpy.multiply(array, factor, dtype=numpy.float64)
+    return numpy.ascontiguousarray(array, numpy.float32)
 
 
 def integers(name: str, column: Any) -> NDArray[numpy.int64]:

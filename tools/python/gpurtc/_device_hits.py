@@ -22,11 +22,11 @@ _CONVERT = """
 #include <gpurtc/kernel.h>
 
 GPURTC_KERNEL void convert(GPURTC_GLOBAL const FIRST *column, GPURTC_GLOBAL float *out,
-                           uint32_t count, int32_t clears_nan)
+                           uint32_t count, float factor, int32_t clears_nan)
 {
     uint32_t hit = gpurtc_global_index();
     if (hit < count)
-        out[hit] = clears_nan && column[hit] != column[hit] ? 0.0f : (float)column[hit];
+        out[hit] = clears_nan && column[hit] != column[hit] ? 0.0f : factor * (float)column[hit];
 }
 """
 _FIND_LAYERS = f"""
@@ -131,8 +131,9 @@ class Staging:
             raise self._detector.refuse_layer(int(row[0]), "for")
         return out
 
-    def fill(self, given: dict[str, Any]) -> tuple[int, dict[str, int]]:
+    def fill(self, selection: _columns.Selection) -> tuple[int, dict[str, int]]:
         """Returns, once they are written, the number of hits and each array's address."""
+        given, factors = selection.columns, selection.choice.factors
         columns = {name: given[name] for name in given if name not in ("hit_id", "event_id")}
         facts = {name: _inspect(name, column) for name, column in columns.items()}
         count = _columns.common_length((name, length) for name, (_, length) in facts.items())
@@ -140,7 +141,9 @@ class Staging:
         arrays = {name: self._room(name, count) for name in POSITIONS + ERRORS if name in columns}
         for name, out in arrays.items():
             self._kernel(_CONVERT, types[name]).launch(
-                columns[name], out, count, name in ERRORS, items=count, stream=self._stream
+                *(columns[name], out, count, factors[name], name in ERRORS),
+                items=count,
+                stream=self._stream,
             )
         if "error_rphi" in arrays or "error_along" in arrays:
             for name in {"error_rphi", "error_along"} - set(arrays):

@@ -90,14 +90,15 @@ def _require_one_event(events: NDArray[numpy.int64]) -> None:
         )
 
 
-def read_hits(columns: dict[str, Any], detector: Detector) -> Hits:
+def read_hits(selection: _columns.Selection, detector: Detector) -> Hits:
+    columns = selection.columns
     if "event_id" in columns:
         _require_one_event(_columns.integers("event_id", numpy.atleast_1d(columns["event_id"])))
     arrays: dict[str, NDArray[Any]] = {}
     ids = {}
     for name, column in columns.items():
         if name in POSITIONS + ERRORS:
-            arrays[name] = _columns.reals(name, column)
+            arrays[name] = _columns.reals(name, column, selection.choice.factors[name])
         elif name != "event_id":
             ids[name] = _columns.integers(name, column)
     count = _columns.common_length((name, len(array)) for name, array in (arrays | ids).items())

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import sys
+import warnings
 from collections.abc import Callable, Generator, Iterable, Sequence
 from functools import partial
 from typing import Any
@@ -18,6 +20,15 @@ from ._tracks import Conditions, Results, Tracks
 __all__ = ["Tracker", "Tracks"]
 
 MOST_IN_FLIGHT = 64
+
+
+def _warn(note: str) -> None:
+    """In the name of the first caller outside the package, so that each line warns once."""
+    level = 1
+    frame = sys._getframe()
+    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(note, stacklevel=level)
 
 
 class Tracker:
@@ -44,8 +55,10 @@ class Tracker:
     ) -> Tracks:
         """Tracks one event: a DataFrame, an Arrow table, a record array or a dict of columns.
 
-        The columns are x, y and z in mm, volume_id and layer_id, and may be on the device.
-        hit_id, error_rphi, error_along and error_angle are optional.
+        The columns are x, y and z, volume_id and layer_id, and may be on the device.
+        hit_id, error_rphi, error_along and error_angle are optional. Names and units are read as
+        by gpurtc-track: "x" is in mm, and "x [cm]" is converted. A column that looks meant for the
+        tracker and is not used gives a warning.
 
         `beam_spot` is (x, y, z) or (x, y, z, sigma_xy, sigma_z). `field_scale` multiplies the
         field, and reverses it if it is negative.
@@ -83,14 +96,18 @@ class Tracker:
 
     def _prepare(self, table: Any, conditions: Conditions) -> Callable[[], Tracks]:
         """Does what must be done in the caller's thread, whose current stream is its own."""
-        columns = _columns.select(table)
-        if not is_on_device(columns["x"]):
-            return partial(self._track_host_columns, columns, conditions)
+        if isinstance(table, _columns.Selection):  # from a file, whose notes have been printed
+            return partial(self._track_host_columns, table, conditions)
+        selection = _columns.select(table)
+        for note in selection.choice.notes:
+            _warn(note)
+        if not is_on_device(selection.columns["x"]):
+            return partial(self._track_host_columns, selection, conditions)
         try:
             staging = self._idle_stagings.pop()
         except IndexError:
             staging = Staging(self._detector, self.device)
-        return partial(self._track_staged, staging, *staging.fill(columns), conditions)
+        return partial(self._track_staged, staging, *staging.fill(selection), conditions)
 
     def _on_lane(
         self, count: int, addresses: dict[str, int], is_on_device: bool, conditions: Conditions
@@ -120,8 +137,8 @@ class Tracker:
         addresses = {name: array.ctypes.data for name, array in arrays.items()}
         return self._on_lane(len(hits), addresses, False, conditions)
 
-    def _track_host_columns(self, columns: dict[str, Any], conditions: Conditions) -> Tracks:
-        hits = read_hits(columns, self._detector)
+    def _track_host_columns(self, selection: _columns.Selection, conditions: Conditions) -> Tracks:
+        hits = read_hits(selection, self._detector)
         order = hits.order()
         if order is not None:
             try:

@@ -30,10 +30,10 @@ def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
         prog="python -m gpurtc.track",
         description="Find and fit the tracks in Parquet, Arrow, ROOT and NumPy files of hits.",
         epilog="A file has the columns x, y, z (mm), volume_id and layer_id, and may have hit_id, "
-        "event_id, error_rphi, error_along and error_angle. It has a row for each hit, or a row "
-        "for each event with lists as columns. Each name's ending gives the format: .parquet, "
-        ".arrow or .feather, .arrows for a stream, .root, .npz or .npy. With {event} in an "
-        "output's name, each event gets a file.",
+        "event_id, error_rphi, error_along and error_angle. Other names and units are read as "
+        "by gpurtc-track. It has a row for each hit, or a row for each event with lists as "
+        "columns. Each name's ending gives the format: .parquet, .arrow or .feather, .arrows for "
+        "a stream, .root, .npz or .npy. With {event} in an output's name, each event gets a file.",
     )
     add = parser.add_argument
     add("hits", nargs="+", type=Path, metavar="HITS", help="files of one or more events each")
@@ -66,6 +66,7 @@ def _run(options: argparse.Namespace) -> None:
     outputs = {"tracks": options.output} | ({"params": options.params} if options.params else {})
     has_lists = options.layout == "lists" if options.layout else sources[0].has_lists
     job = Job(sources, outputs, has_lists, options.in_flight)
+    job.print_notes()
     tracker = Tracker(options.detector)
     totals = job.run(
         partial(tracker.run, beam_spot=options.beam_spot, field_scale=options.field_scale)

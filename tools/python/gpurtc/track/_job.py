@@ -18,6 +18,7 @@ from functools import partial
 from itertools import chain, count
 from pathlib import Path
 
+from .._columns import Selection
 from .._errors import ArgumentError, Error, FormatError
 from .._parallel import in_order
 from .._tracks import Tracks
@@ -62,6 +63,15 @@ class Job:
             check_libraries(path)
             self._check_output(path)
 
+    def print_notes(self) -> None:
+        """Each comes once, so a thousand files of one kind give one message."""
+        first_paths: dict[str, Path] = {}
+        for source in self.sources:
+            for note in source.choice.notes:
+                first_paths.setdefault(note, source.path)
+        for note, path in first_paths.items():
+            print(f"{path}: {note}", file=sys.stderr)
+
     def _paths(self) -> Iterator[Path]:
         return (source.path for source in self.sources)
 
@@ -78,21 +88,21 @@ class Job:
                 f"{path} is write-protected or no plain file, so it is not replaced"
             )
 
-    def _events(self) -> Iterator[tuple[int, Event]]:
+    def _events(self) -> Iterator[tuple[int, Source, Event]]:
         largest = max(source.largest_piece_bytes for source in self.sources)
         readers = max(1, min(self.threads, _READ_AHEAD_BYTES // max(largest, 1)))
         calls = (partial(read_piece, s, piece) for s in self.sources for piece in s.pieces)
         taken: set[int] = set()
         free = (number for number in count() if number not in taken)
         with closing(in_order(calls, readers)) as pieces:
-            for event in chain.from_iterable(pieces):
+            for source, event in chain.from_iterable(pieces):
                 number = next(free) if event.id is None or event.id in taken else event.id
                 if event.id not in (None, number):
                     print(
-                        f"{event.path}: a second event {event.id} is now {number}", file=sys.stderr
+                        f"{source.path}: a second event {event.id} is now {number}", file=sys.stderr
                     )
                 taken.add(number)
-                yield number, event
+                yield number, source, event
 
     def _write_alone(self, name: str, number: int, columns: Columns) -> None:
         pattern = self.outputs[name]
@@ -108,15 +118,16 @@ class Job:
 
     def _track(
         self,
-        track: Callable[[Columns], Tracks],
+        track: Callable[[Selection], Tracks],
         writers: dict[str, Writer],
         number: int,
+        source: Source,
         event: Event,
     ) -> _Result:
         try:
-            tracks = track(event.columns)
+            tracks = track(Selection(event.columns, source.choice))
         except Error as error:
-            cause = f"{event.path}, event {number}: {error.cause}"
+            cause = f"{source.path}, event {number}: {error.cause}"
             raise type(error)(cause, error.remedy, error.log) from error
         prepared = {}
         for name in self.outputs:
@@ -143,7 +154,7 @@ class Job:
             write.result()
         return totals
 
-    def run(self, track: Callable[[Columns], Tracks]) -> Totals:
+    def run(self, track: Callable[[Selection], Tracks]) -> Totals:
         start = time.perf_counter()
         with ExitStack() as stack:
             writers = {}

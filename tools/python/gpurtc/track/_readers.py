@@ -31,7 +31,6 @@ Columns = dict[str, NDArray[Any]]
 
 @dataclass
 class Event:
-    path: Path
     id: int | None
     columns: Columns
 
@@ -39,6 +38,7 @@ class Event:
 @dataclass
 class Source:
     path: Path
+    choice: _columns.Choice
     has_lists: bool
     pieces: list[Callable[[], list[Event]]]
     largest_piece_bytes: int
@@ -56,25 +56,24 @@ def blaming(place: object) -> Iterator[None]:
         raise FormatError(f"cannot read {place}: {reason or type(problem).__name__}") from problem
 
 
-def _split_rows(path: Path, columns: Columns) -> list[Event]:
+def _split_rows(columns: Columns) -> list[Event]:
     """Events come by rising id, and their rows may be mixed."""
     if "event_id" not in columns:
-        number = _NUMBER_IN_NAME.search(path.name)
-        return [Event(path, int(number[1]) if number else None, columns)]
+        return [Event(None, columns)]
     ids = _columns.integers("event_id", numpy.atleast_1d(columns.pop("event_id")))
     if len(ids) == 1 or (len(ids) and ids.min() == ids.max()):
-        return [Event(path, int(ids[0]), columns)]
+        return [Event(int(ids[0]), columns)]
     _columns.common_length((name, len(rows)) for name, rows in {**columns, "event_id": ids}.items())
     order = ids.argsort(kind="stable")
     groups = numpy.split(order, numpy.flatnonzero(numpy.diff(ids[order])) + 1) if len(ids) else []
     return [
-        Event(path, int(ids[rows[0]]), {name: column[rows] for name, column in columns.items()})
+        Event(int(ids[rows[0]]), {name: column[rows] for name, column in columns.items()})
         for rows in groups
     ]
 
 
 def _split_lists(
-    path: Path, lists: dict[str, tuple[NDArray[Any], NDArray[Any]]], ids: NDArray[Any] | None
+    lists: dict[str, tuple[NDArray[Any], NDArray[Any]]], ids: NDArray[Any] | None
 ) -> list[Event]:
     """Each list is its values, end to end, and the length of each row."""
     rows = {
@@ -83,7 +82,7 @@ def _split_lists(
     }
     numbers = None if ids is None else _columns.integers("event_id", ids).tolist()
     return [
-        Event(path, numbers[i] if numbers else None, {name: rows[name][i] for name in rows})
+        Event(numbers[i] if numbers else None, {name: rows[name][i] for name in rows})
         for i in range(len(rows["x"]))
     ]
 
@@ -139,6 +138,7 @@ def _map_file(path: Path) -> Any:
 class _Layout:
     """Where a table of Arrow has the columns that the tracker takes."""
 
+    choice: _columns.Choice
     labels: dict[str, str]  # of the stored columns, by the tracker's names
     ranges: Columns  # those that pandas stored as a note
     has_lists: bool
@@ -146,18 +146,20 @@ class _Layout:
     @classmethod
     def of(cls, schema: Any) -> _Layout:
         ranges = _pandas_ranges(schema)
-        chosen = _columns.choose((*schema.names, *ranges))
+        choice = _columns.choose((*schema.names, *ranges))
+        chosen = choice.labels
         return cls(
+            choice,
             {name: label for name, label in chosen.items() if label not in ranges},
             {name: ranges[label] for name, label in chosen.items() if label in ranges},
             _is_list(schema.field(chosen["x"]).type),
         )
 
-    def split(self, path: Path, table: Any) -> list[Event]:
+    def split(self, table: Any) -> list[Event]:
         arrays = {name: _whole(table[label]) for name, label in self.labels.items()}
         if not self.has_lists:
             columns = {name: _from_arrow(array) for name, array in arrays.items()}
-            return _split_rows(path, columns | self.ranges)
+            return _split_rows(columns | self.ranges)
         lists, ids = {}, None
         for name, array in arrays.items():
             if name == "event_id" and not _is_list(array.type):
@@ -167,7 +169,7 @@ class _Layout:
                 lists[name] = _from_arrow(array.flatten()), lengths
             else:
                 raise _refuse_mixed(self.labels[name])
-        return _split_lists(path, lists, ids)
+        return _split_lists(lists, ids)
 
 
 # ---- Parquet ----
@@ -182,7 +184,7 @@ def _read_parquet(path: Path, layout: _Layout, group: int | None) -> list[Event]
     with _open_parquet_file(path) as file:
         read = file.read if group is None else partial(file.read_row_group, group)
         table = read(list(layout.labels.values()), use_threads=False)
-    return layout.split(path, table)
+    return layout.split(table)
 
 
 def _open_parquet(path: Path) -> Source:
@@ -190,10 +192,11 @@ def _open_parquet(path: Path) -> Source:
         layout, groups = _Layout.of(file.schema_arrow), range(file.num_row_groups)
         sizes = [file.metadata.row_group(group).total_byte_size for group in groups]
     if not layout.has_lists:
-        return Source(path, False, [partial(_read_parquet, path, layout, None)], sum(sizes))
+        whole = partial(_read_parquet, path, layout, None)
+        return Source(path, layout.choice, False, [whole], sum(sizes))
     pieces: list[Callable[[], list[Event]]]
     pieces = [partial(_read_parquet, path, layout, group) for group in groups]
-    return Source(path, True, pieces, max(sizes, default=0))
+    return Source(path, layout.choice, True, pieces, max(sizes, default=0))
 
 
 # ---- Arrow's own files (Feather) and streams ----
@@ -219,7 +222,7 @@ def _read_arrow(path: Path, layout: _Layout, fields: list[int], batch: int | Non
             table = need("pyarrow").Table.from_batches([reader.get_batch(batch)])
     # The reader takes the file's sizes and offsets on trust.
     table.validate(full=True)
-    return layout.split(path, table)
+    return layout.split(table)
 
 
 def _open_arrow(path: Path) -> Source:
@@ -231,7 +234,7 @@ def _open_arrow(path: Path) -> Source:
     batches = range(count) if layout.has_lists and count else [None]
     pieces: list[Callable[[], list[Event]]]
     pieces = [partial(_read_arrow, path, layout, fields, batch) for batch in batches]
-    return Source(path, layout.has_lists, pieces, path.stat().st_size // len(pieces))
+    return Source(path, layout.choice, layout.has_lists, pieces, path.stat().st_size // len(pieces))
 
 
 # ---- ROOT ----
@@ -252,7 +255,7 @@ def _read_root(path: Path, tree: str, labels: dict[str, str], rows: range) -> li
         )
     arrays = {name: table[label] for name, label in labels.items()}
     if arrays["x"].ndim == 1:
-        return _split_rows(path, {name: array.to_numpy() for name, array in arrays.items()})
+        return _split_rows({name: array.to_numpy() for name, array in arrays.items()})
     lists, ids = {}, None
     for name, array in arrays.items():
         if name == "event_id" and array.ndim == 1:
@@ -261,7 +264,7 @@ def _read_root(path: Path, tree: str, labels: dict[str, str], rows: range) -> li
             lists[name] = awkward.flatten(array).to_numpy(), awkward.num(array).to_numpy()
         else:
             raise _refuse_mixed(labels[name])
-    return _split_lists(path, lists, ids)
+    return _split_lists(lists, ids)
 
 
 def _find_tree(file: Any, wanted: str | None) -> str:
@@ -278,7 +281,10 @@ def _open_root(path: Path, wanted: str | None) -> Source:
     with _open_root_file(path) as file:
         name = _find_tree(file, wanted)
         tree = file[name]
-        labels = _columns.choose(tuple(tree.keys(recursive=False)))
+        branches = tree.keys(recursive=False)
+        counters = {f"n{branch}" for branch in branches}  # of the lists in a TTree
+        choice = _columns.choose(tuple(branch for branch in branches if branch not in counters))
+        labels = choice.labels
         has_lists = tree[labels["x"]].array(entry_stop=1).ndim > 1
         count = tree.num_entries
     step = _ROOT_EVENTS_A_PIECE if has_lists else max(count, 1)
@@ -286,7 +292,7 @@ def _open_root(path: Path, wanted: str | None) -> Source:
         partial(_read_root, path, name, labels, range(start, min(start + step, count)))
         for start in range(0, count, step)
     ]
-    return Source(path, has_lists, pieces, path.stat().st_size // max(len(pieces), 1))
+    return Source(path, choice, has_lists, pieces, path.stat().st_size // max(len(pieces), 1))
 
 
 # ---- NumPy ----
@@ -302,12 +308,12 @@ def _load_numpy(path: Path) -> Any:
 
 
 def _read_numpy(path: Path) -> list[Event]:
-    return _split_rows(path, _columns.select(_load_numpy(path)))
+    return _split_rows(_columns.select(_load_numpy(path)).columns)
 
 
 def _open_numpy(path: Path) -> Source:
-    _columns.choose(_columns.labels_of(_load_numpy(path)))
-    return Source(path, False, [partial(_read_numpy, path)], path.stat().st_size)
+    choice = _columns.choose(_columns.labels_of(_load_numpy(path)))
+    return Source(path, choice, False, [partial(_read_numpy, path)], path.stat().st_size)
 
 
 def open_source(path: Path, tree: str | None) -> Source:
@@ -322,6 +328,16 @@ def open_source(path: Path, tree: str | None) -> Source:
         return _open_root(path, tree) if kind == "root" else _open_numpy(path)
 
 
-def read_piece(source: Source, piece: Callable[[], list[Event]]) -> list[Event]:
+def _id_in_path(source: Source) -> int | None:
+    number = None if source.has_lists else _NUMBER_IN_NAME.search(source.path.name)
+    return int(number[1]) if number else None
+
+
+def read_piece(source: Source, piece: Callable[[], list[Event]]) -> list[tuple[Source, Event]]:
     with blaming(source.path):
-        return piece()
+        events = piece()
+        # awkward's entry only counts, so it says less of a lone event than the file's name does.
+        has_own_id = source.choice.labels.get("event_id") not in (None, "entry")
+        if len(events) == 1 and not has_own_id and (named := _id_in_path(source)) is not None:
+            events[0].id = named
+        return [(source, event) for event in events]
