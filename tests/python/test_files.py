@@ -306,3 +306,12 @@ def test_wrong_outputs_and_inputs_are_refused(track, frames):
     }.items():
         assert message in track(*arguments.split(), status=1)
     track("two.root", "--tree", "two", "-o", "a.npz")
+
+
+def test_events_of_many_hits_and_no_track_are_warned_of(track, frames):
+    one_layer = frames[0].query("volume_id == 8 and layer_id == 2").drop(columns="hit_id")
+    many = one_layer.sample(100, replace=True, random_state=1)
+    joined([many[:99], many, many]).to_parquet("in.parquet")
+    first, last = track("in.parquet", "-o", "out.npz").splitlines()
+    assert "in.parquet, event 2: no track was found among its 100 hits" in first
+    assert "in 2 events" in last

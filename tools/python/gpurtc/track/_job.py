@@ -28,9 +28,10 @@ from ._writers import Writer, check_libraries, open_writer
 EACH_EVENT = "{event}"
 _READ_AHEAD_BYTES = 1 << 31
 _WRITES_BEHIND = 8
+_MANY_HITS = 100  # with which an event should have a track, as in gpurtc-track
 
-# An event's tracks, and what each writer has prepared of them.
-_Result = tuple[Tracks, dict[str, object]]
+# Which event it is, for a message; its tracks; and what each writer has prepared of them.
+_Result = tuple[str, Tracks, dict[str, object]]
 
 
 def _assignments(tracks: Tracks) -> Columns:
@@ -38,6 +39,16 @@ def _assignments(tracks: Tracks) -> Columns:
 
 
 _CONTENTS: dict[str, Callable[[Tracks], Columns]] = {"tracks": _assignments, "params": Tracks.table}
+
+
+def _warn_of_no_tracks(place: str, tracks: Tracks) -> None:
+    causes = (
+        "another --detector, or a field that is wrong (--field-scale) or off; a beam spot "
+        "elsewhere (--beam-spot); hit errors that are too small; planes that are not aligned; "
+        "tracks that cross too few layers, or hits that are all noise"
+    )
+    found = f"no track was found among its {len(tracks.track_id)} hits"
+    print(f"warning: {place}: {found}. Likely causes: {causes}", file=sys.stderr)
 
 
 @dataclass
@@ -124,25 +135,29 @@ class Job:
         source: Source,
         event: Event,
     ) -> _Result:
+        place = f"{source.path}, event {number}"
         try:
             tracks = track(Selection(event.columns, source.choice))
         except Error as error:
-            cause = f"{source.path}, event {number}: {error.cause}"
-            raise type(error)(cause, error.remedy, error.log) from error
+            raise type(error)(f"{place}: {error.cause}", error.remedy, error.log) from error
         prepared = {}
         for name in self.outputs:
             if name in writers:
                 prepared[name] = writers[name].prepare(number, _CONTENTS[name](tracks))
             else:
                 self._write_alone(name, number, _CONTENTS[name](tracks))
-        return tracks, prepared
+        return place, tracks, prepared
 
     def _write_all(self, results: Iterable[_Result], writers: dict[str, Writer]) -> Totals:
-        totals = Totals()
+        totals, barren_events = Totals(), 0
         writes: deque[Future[None]] = deque()
         with ExitStack() as stack:
             threads = {name: stack.enter_context(ThreadPoolExecutor(1)) for name in writers}
-            for tracks, prepared in results:
+            for place, tracks, prepared in results:
+                if len(tracks) == 0 and len(tracks.track_id) >= _MANY_HITS:
+                    barren_events += 1
+                    if barren_events == 1:
+                        _warn_of_no_tracks(place, tracks)
                 totals.events += 1
                 totals.hits += len(tracks.track_id)
                 totals.tracks += len(tracks)
@@ -152,6 +167,9 @@ class Job:
                     writes.popleft().result()
         for write in writes:
             write.result()
+        if barren_events > 1:
+            events = f"{barren_events} events of {_MANY_HITS} or more hits"
+            print(f"warning: no track was found in {events}", file=sys.stderr)
         return totals
 
     def run(self, track: Callable[[Selection], Tracks]) -> Totals:
