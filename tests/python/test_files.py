@@ -74,6 +74,15 @@ def without_ids(columns):
     return {name: column for name, column in columns.items() if name != "event_id"}
 
 
+def numbered_by_index(frames):
+    return pd.DataFrame(without_ids(lists(frames)), pd.RangeIndex(1, 3, name="event_id"))
+
+
+def partitioned(frame, name="event_id"):
+    frame.rename(columns={"event_id": name}).to_parquet("in", partition_cols=[name])
+    return sorted(Path().glob("in/*/*"))
+
+
 def counting(frame):
     assert frame.hit_id.tolist() == list(range(1, len(frame) + 1))
     return frame.drop(columns="hit_id").set_index(pd.RangeIndex(1, len(frame) + 1, name="hit_id"))
@@ -92,6 +101,15 @@ INPUTS = {
         f, ".pq", lambda one, p: ak.to_dataframe(ak.zip(without_ids(jagged([one])))).to_parquet(p)
     ),
     "lists": lambda f: pq.write_table(pa.table(lists(f)), "in.parquet", row_group_size=1),
+    "lists with ids as pandas' index": lambda f: numbered_by_index(f).to_parquet(
+        "in.parquet", row_group_size=1
+    ),
+    "the same in Feather": lambda f: numbered_by_index(f).to_feather("in.feather", chunksize=1),
+    "lists with an event_id for each hit": lambda f: pq.write_table(
+        pa.table(lists([one.assign(event_id=n) for n, one in enumerate(f, 1)])), "in.parquet"
+    ),
+    "partitions": lambda f: partitioned(joined(f)),
+    "partitions of lists": lambda f: partitioned(pd.DataFrame(lists(f)), "Event Nr"),
     "Feather from pandas": lambda f: each_event(
         map(counting, f), ".feather", pd.DataFrame.to_feather
     ),
@@ -315,3 +333,9 @@ def test_events_of_many_hits_and_no_track_are_warned_of(track, frames):
     first, last = track("in.parquet", "-o", "out.npz").splitlines()
     assert "in.parquet, event 2: no track was found among its 100 hits" in first
     assert "in 2 events" in last
+
+
+def test_pandas_note_of_an_index_is_void_once_rows_are_dropped(track, frames):
+    pq.write_table(pa.Table.from_pandas(numbered_by_index(frames))[1:], "in.parquet")
+    track("in.parquet", "-o", "out.npz")
+    assert set(np.load("out.npz")["event_id"]) == {0}

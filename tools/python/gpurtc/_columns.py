@@ -71,6 +71,10 @@ def _read(label: object) -> tuple[list[tuple[str, int, float, bool]], bool]:
     return _native.heading_read(str(label).encode(errors="backslashreplace"))
 
 
+def stands_for(label: object, column: str) -> bool:
+    return any(name == column for name, *_ in _read(label)[0])
+
+
 def _match_all(labels: tuple[Any, ...], notes: list[str]) -> dict[str, list[_Match]]:
     """By the names of gpurtc-track's columns."""
     # awkward.to_dataframe counts events as entry, and the hits of each as subentry.

@@ -6,14 +6,16 @@ pieces, each a few whole events, which different threads can read at once.
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import numpy
 from numpy.typing import NDArray
@@ -25,6 +27,7 @@ from ._formats import format_of, need
 _ROOT_EVENTS_A_PIECE = 8
 _ARROW_MAGIC, _OLD_FEATHER_MAGIC = b"ARROW1", b"FEA1"
 _NUMBER_IN_NAME = re.compile(r"event[_ -]*(\d{1,18})(?!\d)", re.IGNORECASE)
+_PARTITION = re.compile(r"(.+)=(-?\d+)")
 
 Columns = dict[str, NDArray[Any]]
 
@@ -80,10 +83,14 @@ def _split_lists(
         name: [values[start:end] for start, end in pairwise([0, *lengths.cumsum()])]
         for name, (values, lengths) in lists.items()
     }
-    numbers = None if ids is None else _columns.integers("event_id", ids).tolist()
+    numbers: list[int | None] = [None] * len(rows["x"])
+    if ids is not None:
+        numbers = _columns.integers("event_id", ids).tolist()
+    elif "event_id" in rows:  # The tracker checks that all of an event's hits have the same.
+        firsts = (_columns.integers("event_id", row[:1]).tolist() for row in rows["event_id"])
+        numbers = [first[0] if first else None for first in firsts]
     return [
-        Event(numbers[i] if numbers else None, {name: rows[name][i] for name in rows})
-        for i in range(len(rows["x"]))
+        Event(number, {name: rows[name][i] for name in rows}) for i, number in enumerate(numbers)
     ]
 
 
@@ -155,12 +162,18 @@ class _Layout:
             _is_list(schema.field(chosen["x"]).type),
         )
 
-    def split(self, table: Any) -> list[Event]:
+    def _noted_ids(self, rows: slice, total: int) -> NDArray[Any] | None:
+        """As in pandas, a note of another length is void: rows were dropped after it was made."""
+        ids = self.ranges.get("event_id")
+        return ids[rows] if ids is not None and len(ids) == total else None
+
+    def split(self, table: Any, first: int, total: int) -> list[Event]:
+        """The table starts at row `first` of the file's `total`."""
         arrays = {name: _whole(table[label]) for name, label in self.labels.items()}
         if not self.has_lists:
             columns = {name: _from_arrow(array) for name, array in arrays.items()}
             return _split_rows(columns | self.ranges)
-        lists, ids = {}, None
+        lists, ids = {}, self._noted_ids(slice(first, first + len(table)), total)
         for name, array in arrays.items():
             if name == "event_id" and not _is_list(array.type):
                 ids = _from_arrow(array)
@@ -179,23 +192,24 @@ def _open_parquet_file(path: Path) -> Any:
     return need("pyarrow.parquet").ParquetFile(_map_file(path))
 
 
-def _read_parquet(path: Path, layout: _Layout, group: int | None) -> list[Event]:
-    """One row group, or all."""
+def _read_parquet(path: Path, layout: _Layout, group: int | None, first: int) -> list[Event]:
+    """One row group, which starts at row `first`, or all."""
     with _open_parquet_file(path) as file:
         read = file.read if group is None else partial(file.read_row_group, group)
         table = read(list(layout.labels.values()), use_threads=False)
-    return layout.split(table)
+        return layout.split(table, first, file.metadata.num_rows)
 
 
 def _open_parquet(path: Path) -> Source:
     with _open_parquet_file(path) as file:
         layout, groups = _Layout.of(file.schema_arrow), range(file.num_row_groups)
         sizes = [file.metadata.row_group(group).total_byte_size for group in groups]
+        firsts = [0, *accumulate(file.metadata.row_group(group).num_rows for group in groups)]
     if not layout.has_lists:
-        whole = partial(_read_parquet, path, layout, None)
+        whole = partial(_read_parquet, path, layout, None, 0)
         return Source(path, layout.choice, False, [whole], sum(sizes))
     pieces: list[Callable[[], list[Event]]]
-    pieces = [partial(_read_parquet, path, layout, group) for group in groups]
+    pieces = [partial(_read_parquet, path, layout, group, firsts[group]) for group in groups]
     return Source(path, layout.choice, True, pieces, max(sizes, default=0))
 
 
@@ -222,7 +236,7 @@ def _read_arrow(path: Path, layout: _Layout, fields: list[int], batch: int | Non
             table = need("pyarrow").Table.from_batches([reader.get_batch(batch)])
     # The reader takes the file's sizes and offsets on trust.
     table.validate(full=True)
-    return layout.split(table)
+    return layout.split(table, 0, len(table))
 
 
 def _open_arrow(path: Path) -> Source:
@@ -231,7 +245,9 @@ def _open_arrow(path: Path) -> Source:
         schema, count = reader.schema, getattr(reader, "num_record_batches", None)
     layout = _Layout.of(schema)
     fields = [schema.names.index(label) for label in layout.labels.values()]
-    batches = range(count) if layout.has_lists and count else [None]
+    # Which of pandas' noted ids a batch has is known only from all the batches before it.
+    is_read_in_batches = layout.has_lists and "event_id" not in layout.ranges
+    batches = range(count) if is_read_in_batches and count else [None]
     pieces: list[Callable[[], list[Event]]]
     pieces = [partial(_read_arrow, path, layout, fields, batch) for batch in batches]
     return Source(path, layout.choice, layout.has_lists, pieces, path.stat().st_size // len(pieces))
@@ -329,8 +345,14 @@ def open_source(path: Path, tree: str | None) -> Source:
 
 
 def _id_in_path(source: Source) -> int | None:
-    number = None if source.has_lists else _NUMBER_IN_NAME.search(source.path.name)
-    return int(number[1]) if number else None
+    """From a name such as event7-hits.parquet, or a partition's folder such as event_id=7."""
+    if not source.has_lists and (number := _NUMBER_IN_NAME.search(source.path.name)):
+        return int(number[1])
+    for folder in Path(os.path.abspath(source.path)).parents:
+        partition = _PARTITION.fullmatch(folder.name)
+        if partition and _columns.stands_for(unquote(partition[1]), "event_id"):
+            return int(_columns.integers("event_id", [int(partition[2])])[0])
+    return None
 
 
 def read_piece(source: Source, piece: Callable[[], list[Event]]) -> list[tuple[Source, Event]]:
