@@ -111,6 +111,25 @@ def test_the_arrays_agree_with_each_other_and_survive_later_events(tracker, even
     assert tracks.lines is None
 
 
+def test_the_tracks_do_not_change_with_the_callers_table(tracker, frame):
+    frame = frame.astype(dict.fromkeys(["x", "y", "z", "error_rphi", "error_along"], "f4"))
+    arrays = {name: column.copy() for name, column in as_dict(frame).items()}
+    expected = tracker.run(frame.copy())
+    results = [tracker.run(frame), tracker.run(arrays)]
+    for name, array in arrays.items():
+        array[:] = 0
+        frame.loc[1:, name] = 0
+    for tracks in results:
+        assert np.array_equal(tracks.hit_id, expected.hit_id)
+        for name, array in expected._hits.arrays.items():  # which display() reads
+            assert np.array_equal(tracks._hits.arrays[name], array)
+
+
+def test_arrows_memory_is_not_copied(tracker, frame):
+    table = pa.Table.from_pandas(frame)
+    assert np.shares_memory(tracker.run(table).hit_id, table["hit_id"].chunk(0).to_numpy())
+
+
 def test_a_reversed_field_and_a_beam_spot_are_obeyed(tracker, frame, simulated, tmp_path):
     hits, params = simulated / "event000000001-hits.csv", tmp_path / "params.csv"
     run(

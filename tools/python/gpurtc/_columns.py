@@ -49,6 +49,7 @@ class Selection:
 
     columns: dict[str, Any]
     choice: Choice
+    may_change: bool  # whether the caller can write to the columns later
 
 
 def labels_of(table: Any) -> tuple[object, ...]:
@@ -193,7 +194,9 @@ def take(table: Any, labels: Iterable[object]) -> list[Any]:
 def select(table: Any) -> Selection:
     choice = choose(labels_with_index(table))
     columns = take(table, choice.labels.values())
-    return Selection(dict(zip(choice.labels, columns, strict=True)), choice)
+    # NumPy's read-only flag would not tell: pandas sets it on views of memory that it writes to.
+    is_arrow = all(type(column).__module__.startswith("pyarrow") for column in columns)
+    return Selection(dict(zip(choice.labels, columns, strict=True)), choice, not is_arrow)
 
 
 def _numbers(name: str, column: Any) -> NDArray[Any]:
@@ -210,14 +213,14 @@ def _numbers(name: str, column: Any) -> NDArray[Any]:
     return array
 
 
-def reals(name: str, column: Any, factor: float) -> NDArray[numpy.float32]:
+def reals(name: str, column: Any, factor: float, copies: bool) -> NDArray[numpy.float32]:
     array = _numbers(name, column)
     if factor != 1:
         array = numpy.multiply(array, factor, dtype=numpy.float64)
-    return numpy.ascontiguousarray(array, numpy.float32)
+    return array.astype(numpy.float32, order="C", copy=copies)
 
 
-def integers(name: str, column: Any) -> NDArray[numpy.int64]:
+def integers(name: str, column: Any, copies: bool = False) -> NDArray[numpy.int64]:
     """Floats serve where they are whole numbers that cannot have been rounded."""
     array = _numbers(name, column)
     if array.dtype.kind == "f":
@@ -226,7 +229,7 @@ def integers(name: str, column: Any) -> NDArray[numpy.int64]:
         if is_wrong.any():
             row = int(is_wrong.argmax())
             raise ArgumentError(f"{name} is {array[row]} in row {row}, which is no exact integer")
-    return numpy.ascontiguousarray(array, numpy.int64)
+    return array.astype(numpy.int64, order="C", copy=copies)
 
 
 def common_length(columns: Iterable[tuple[str, int]]) -> int:

@@ -97,10 +97,12 @@ def read_hits(selection: _columns.Selection, detector: Detector) -> Hits:
     arrays: dict[str, NDArray[Any]] = {}
     ids = {}
     for name, column in columns.items():
+        # The tracks keep these. They keep the errors and the layers too, but those are made anew.
+        copies = selection.may_change and name in (*POSITIONS, "hit_id")
         if name in POSITIONS + ERRORS:
-            arrays[name] = _columns.reals(name, column, selection.choice.factors[name])
+            arrays[name] = _columns.reals(name, column, selection.choice.factors[name], copies)
         elif name != "event_id":
-            ids[name] = _columns.integers(name, column)
+            ids[name] = _columns.integers(name, column, copies)
     count = _columns.common_length((name, len(array)) for name, array in (arrays | ids).items())
     for name in ERRORS:
         if name in arrays:  # An empty cell means the layer's own resolution.

@@ -137,7 +137,7 @@ class Job:
     ) -> _Result:
         place = f"{source.path}, event {number}"
         try:
-            tracks = track(Selection(event.columns, source.choice))
+            tracks = track(Selection(event.columns, source.choice, may_change=False))
         except Error as error:
             raise type(error)(f"{place}: {error.cause}", error.remedy, error.log) from error
         prepared = {}
