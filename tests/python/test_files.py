@@ -121,6 +121,10 @@ INPUTS = {
     ),
     "an Arrow stream": lambda f: stream("in.arrows", pa.table(flat(f))),
     "a stream of lists, named as a file": lambda f: stream("in.arrow", pa.table(lists(f))),
+    "awkward's Feather": lambda f: ak.to_feather(ak.Array(flat(f)), "in.feather"),
+    "awkward's Feather of lists": lambda f: ak.to_feather(ak.Array(jagged(f)), "in.feather"),
+    "awkward's Parquet": lambda f: ak.to_parquet(ak.Array(flat(f)), "in.parquet"),
+    "awkward's Parquet of lists": lambda f: ak.to_parquet(ak.Array(jagged(f)), "in.parquet"),
     "a TTree": lambda f: root("in.root", "mktree", flat(f)),
     "a TTree of lists": lambda f: root("in.root", "mktree", jagged(f)),
     "an RNTuple of lists": lambda f: root("in.root", "mkrntuple", jagged(f)),
@@ -141,7 +145,8 @@ def assert_same(found, path):
 
 @pytest.mark.parametrize("form", INPUTS)
 def test_every_input_gives_the_tracks_of_gpurtc_track(track, frames, simulated, form):
-    paths = INPUTS[form](frames) or list(Path().iterdir())
+    written = INPUTS[form](frames)
+    paths = written if isinstance(written, list) else list(Path().iterdir())
     assert track(*paths, "-o", "out.npz") == ""
     assert_same(np.load("out.npz"), simulated / "tracks.csv")
 

@@ -111,8 +111,13 @@ def _pandas_ranges(schema: Any) -> Columns:
     }
 
 
+def _storage(array: Any) -> Any:
+    """Once awkward is imported, the columns that it wrote have extension types, at every level."""
+    return array.storage if hasattr(array.type, "storage_type") else array
+
+
 def _is_list(column_type: Any) -> bool:
-    types = need("pyarrow").types
+    types, column_type = need("pyarrow").types, getattr(column_type, "storage_type", column_type)
     return any(
         t(column_type) for t in (types.is_list, types.is_large_list, types.is_fixed_size_list)
     )
@@ -169,7 +174,7 @@ class _Layout:
 
     def split(self, table: Any, first: int, total: int) -> list[Event]:
         """The table starts at row `first` of the file's `total`."""
-        arrays = {name: _whole(table[label]) for name, label in self.labels.items()}
+        arrays = {name: _storage(_whole(table[label])) for name, label in self.labels.items()}
         if not self.has_lists:
             columns = {name: _from_arrow(array) for name, array in arrays.items()}
             return _split_rows(columns | self.ranges)
@@ -179,7 +184,7 @@ class _Layout:
                 ids = _from_arrow(array)
             elif _is_list(array.type):
                 lengths = numpy.nan_to_num(_from_arrow(array.value_lengths())).astype(numpy.int64)
-                lists[name] = _from_arrow(array.flatten()), lengths
+                lists[name] = _from_arrow(_storage(array.flatten())), lengths
             else:
                 raise _refuse_mixed(self.labels[name])
         return _split_lists(lists, ids)
