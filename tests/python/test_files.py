@@ -344,3 +344,11 @@ def test_pandas_note_of_an_index_is_void_once_rows_are_dropped(track, frames):
     pq.write_table(pa.Table.from_pandas(numbered_by_index(frames))[1:], "in.parquet")
     track("in.parquet", "-o", "out.npz")
     assert set(np.load("out.npz")["event_id"]) == {0}
+
+
+def test_an_options_value_may_start_with_a_minus(track, tracker, frames):
+    frames[0].to_parquet("in.parquet")
+    options = ("--beam-spot", "-0.1,0,0", "--field-scale", "-1e0")
+    track("in.parquet", "-o", "t.npz", "--params", "p.npz", *options)
+    expected = tracker.run(frames[0], beam_spot=(-0.1, 0, 0), field_scale=-1)
+    assert np.array_equal(np.load("p.npz")["d0"], expected.d0)

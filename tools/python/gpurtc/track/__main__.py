@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 import os
+import re
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -35,6 +36,8 @@ def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
         "columns. Each name's ending gives the format: .parquet, .arrow or .feather, .arrows for "
         "a stream, .root, .npz or .npy. With {event} in an output's name, each event gets a file.",
     )
+    # Otherwise argparse takes -0.1,0,0 and -1e0 for options.
+    parser._negative_number_matcher = re.compile(r"-\.?\d")
     add = parser.add_argument
     add("hits", nargs="+", type=Path, metavar="HITS", help="files of one or more events each")
     add("-o", "--output", type=Path, required=True, metavar="FILE", help="for each hit's track")
