@@ -248,3 +248,21 @@ def test_a_notebook_gets_the_display_and_the_efficiency_plots(tracker, frame, si
         assert "fficiency" in "".join(
             ElementTree.parse(tmp_path / "score.svg").getroot().itertext()
         )
+
+
+def test_the_truth_may_have_ids_in_its_index(tracker, frame, simulated):
+    tracks, truth = tracker.run(frame), pd.read_csv(simulated / "event000000001-truth.csv")
+    expected = tracks.score(truth).figures
+    for table in (
+        truth.set_index(["particle_id", "hit_id"]),
+        truth.set_index("hit_id", drop=False),
+    ):
+        assert tracks.score(table).figures == expected
+
+
+def test_truth_in_a_parquet_file_is_refused_with_a_remedy_for_python(tracker, frame, tmp_path):
+    frame.to_parquet(tmp_path / "truth.parquet")
+    with pytest.raises(
+        gpurtc.Error, match=r"truth\.parquet.* Parquet file[^;]*; read it into a table"
+    ):
+        tracker.run(frame).score(tmp_path / "truth.parquet")

@@ -52,14 +52,16 @@ def _write(path: Path, columns: dict[Any, Any]) -> str:
 def _as_file(table: Any, path: Path) -> str:
     if isinstance(table, (str, os.PathLike)):
         return os.path.abspath(table)
-    if getattr(getattr(table, "index", None), "name", None):
-        table = table.reset_index()
-    return _write(path, {label: table[label] for label in _columns.labels_of(table)})
+    labels = _columns.labels_with_index(table)
+    return _write(path, dict(zip(labels, _columns.take(table, labels), strict=True)))
 
 
 def _run(*arguments: str) -> str:
     command = [path_of("gpurtc-track"), *arguments]
     done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+    cause, is_foreign, _ = done.stderr.partition("; track it with the Python package")
+    if done.returncode and is_foreign:
+        raise Error(cause, "read it into a table, as with pandas.read_parquet, and give that")
     if done.returncode:
         raise Error(done.stderr.strip() or f"gpurtc-track ended with status {done.returncode}")
     return done.stdout
