@@ -37,6 +37,7 @@ FORMS = {
     "DataFrame": lambda frame: frame,
     "ids in the index": lambda frame: frame.set_index("hit_id"),
     "nullable types": lambda frame: frame.convert_dtypes(),
+    "numbers as objects": lambda frame: frame.astype(object),
     "ids as floats": lambda frame: frame.astype(float),
     "other spellings": lambda frame: frame.rename(columns={"x": "X [mm]", "layer_id": "Layer ID"}),
     "global positions": lambda frame: frame.rename(
@@ -90,7 +91,7 @@ def test_an_empty_error_means_the_layers_own(tracker, frame):
     without = tracker.run(frame.drop(columns=["error_rphi", "error_along"])).chi2
     assert not np.array_equal(without, tracker.run(frame).chi2)
     empty = frame.drop(columns="error_along").assign(error_rphi=np.nan)
-    for table in (empty, on_device(empty)):
+    for table in (empty, on_device(empty), empty.assign(error_rphi=None)):
         assert np.array_equal(tracker.run(table).chi2, without)
 
 
@@ -163,6 +164,7 @@ FLAWS = {
     r"unit of the column 'z \(ft\)'": lambda frame: frame.rename(columns={"z": "z (ft)"}),
     "no column x": lambda frame: frame.rename(columns={"x": "σx"}),
     "x holds str": lambda frame: frame.astype({"x": str}),
+    "y holds str in row 2": lambda frame: as_dict(frame) | {"y": [1.5, None, "3"]},
     "differ in length.* y has 3": lambda frame: as_dict(frame) | {"y": [1, 2, 3]},
     "layer_id is 2.5 in row 5": lambda frame: changed(frame, 5, "layer_id", 2.5),
     "hit_id is nan in row 5": lambda frame: changed(frame, 5, "hit_id", np.nan),

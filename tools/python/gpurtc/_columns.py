@@ -199,17 +199,33 @@ def select(table: Any) -> Selection:
     return Selection(dict(zip(choice.labels, columns, strict=True)), choice, not is_arrow)
 
 
+def _refuse_value(name: str, value: object, row: int) -> ArgumentError:
+    return ArgumentError(
+        f"the column {name} holds {type(value).__name__} in row {row}, which is no number",
+        "give one event at a time, with a number in each row",
+    )
+
+
+def _from_objects(name: str, values: list[object]) -> NDArray[Any]:
+    """None becomes NaN."""
+    for row, value in enumerate(values):
+        if value is not None and not isinstance(value, (int, float, numpy.integer, numpy.floating)):
+            raise _refuse_value(name, value, row)
+    array = numpy.array([numpy.nan if value is None else value for value in values])
+    # Only integers of more than 64 bits are still objects.
+    return array.astype(float) if array.dtype.kind == "O" else array
+
+
 def _numbers(name: str, column: Any) -> NDArray[Any]:
     array = numpy.asarray(column)
     if numpy.ma.is_masked(column):
         array = column.astype(float).filled(numpy.nan)
     if array.ndim != 1:
         raise ArgumentError(f"the column {name} has {array.ndim} dimensions, not one")
+    if array.dtype.kind == "O":
+        array = _from_objects(name, array.tolist())
     if array.dtype.kind not in "iuf" and array.size:
-        raise ArgumentError(
-            f"the column {name} holds {type(array[0]).__name__} values, not only numbers",
-            "give one event at a time, with a number in each row",
-        )
+        raise _refuse_value(name, array[0], 0)
     return array
 
 
