@@ -309,6 +309,7 @@ def test_wrong_outputs_and_inputs_are_refused(track, frames):
     frames[0].drop(columns="z").to_parquet("flat.parquet")
     joined(frames)[:0].to_parquet("empty.parquet")
     joined(frames)[:0].to_feather("empty.feather")
+    frames[0].assign(event_id=np.uint64(2**63)).to_parquet("huge.parquet")
     Path("old.feather").write_bytes(b"FEA1" + bytes(99) + b"FEA1")
     Path("link.parquet").symlink_to("in.parquet")
     Path("kept.npz").touch(0o444)
@@ -324,6 +325,7 @@ def test_wrong_outputs_and_inputs_are_refused(track, frames):
         "flat.parquet -o a.npz": "flat.parquet: the hits have no column z",
         "empty.parquet -o a.npz": "no event in empty.parquet",
         "empty.feather -o a.npz": "no event in empty.feather",
+        "huge.parquet -o a.npz": "event_id is 9223372036854775808 in row 0",
         "old.feather -o a.npz": "old.feather: it has version 1 of Feather",
         "two.root -o a.npz": "name one of one, two with --tree",
     }.items():

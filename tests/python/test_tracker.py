@@ -168,6 +168,7 @@ FLAWS = {
     "differ in length.* y has 3": lambda frame: as_dict(frame) | {"y": [1, 2, 3]},
     "layer_id is 2.5 in row 5": lambda frame: changed(frame, 5, "layer_id", 2.5),
     "hit_id is nan in row 5": lambda frame: changed(frame, 5, "hit_id", np.nan),
+    "hit_id is 9223372036854775808 in row 5": lambda f: changed(f, 5, "hit_id", np.uint64(2**63)),
     "in both row 0 and row 5": lambda frame: changed(frame, 5, "hit_id", int(frame.hit_id[0])),
     "volume_id 99 .* row 5": lambda frame: changed(frame, 5, "volume_id", 99),
     "no layer for the hit in row 5": lambda frame: on_device(changed(frame, 5, "volume_id", 99)),

@@ -236,7 +236,7 @@ def reals(name: str, column: Any, factor: float, copies: bool) -> NDArray[numpy.
     return array.astype(numpy.float32, order="C", copy=copies)
 
 
-def integers(name: str, column: Any, copies: bool = False) -> NDArray[numpy.int64]:
+def whole_numbers(name: str, column: Any) -> NDArray[Any]:
     """Floats serve where they are whole numbers that cannot have been rounded."""
     array = _numbers(name, column)
     if array.dtype.kind == "f":
@@ -245,7 +245,21 @@ def integers(name: str, column: Any, copies: bool = False) -> NDArray[numpy.int6
         if is_wrong.any():
             row = int(is_wrong.argmax())
             raise ArgumentError(f"{name} is {array[row]} in row {row}, which is no exact integer")
-    return array.astype(numpy.int64, order="C", copy=copies)
+    return array
+
+
+def integers(name: str, column: Any, copies: bool = False) -> NDArray[numpy.int64]:
+    array = whole_numbers(name, column)
+    signed = array.astype(numpy.int64, order="C", copy=copies)
+    # A geometry_id is a field of bits, so its sign does not matter.
+    may_wrap = array.dtype.kind == "u" and array.itemsize == 8 and name != "geometry_id"
+    if may_wrap and signed.min(initial=0) < 0:
+        row = int((signed < 0).argmax())
+        raise ArgumentError(
+            f"{name} is {array[row]} in row {row}, which is 2^63 or more",
+            "number them anew, or convert the column to int64",
+        )
+    return signed
 
 
 def common_length(columns: Iterable[tuple[str, int]]) -> int:

@@ -82,7 +82,7 @@ class Hits:
         return order
 
 
-def _require_one_event(events: NDArray[numpy.int64]) -> None:
+def _require_one_event(events: NDArray[Any]) -> None:
     if len(events) and events.min() != events.max():
         raise ArgumentError(
             f"the hits are of several events, such as {events.min()} and {events.max()}",
@@ -93,7 +93,9 @@ def _require_one_event(events: NDArray[numpy.int64]) -> None:
 def read_hits(selection: _columns.Selection, detector: Detector) -> Hits:
     columns = selection.columns
     if "event_id" in columns:
-        _require_one_event(_columns.integers("event_id", numpy.atleast_1d(columns["event_id"])))
+        _require_one_event(
+            _columns.whole_numbers("event_id", numpy.atleast_1d(columns["event_id"]))
+        )
     arrays: dict[str, NDArray[Any]] = {}
     ids = {}
     for name, column in columns.items():
