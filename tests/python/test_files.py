@@ -2,6 +2,7 @@
 
 import json
 import re
+import signal
 import sys
 from pathlib import Path
 
@@ -354,3 +355,19 @@ def test_an_options_value_may_start_with_a_minus(track, tracker, frames):
     track("in.parquet", "-o", "t.npz", "--params", "p.npz", *options)
     expected = tracker.run(frames[0], beam_spot=(-0.1, 0, 0), field_scale=-1)
     assert np.array_equal(np.load("p.npz")["d0"], expected.d0)
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_a_job_that_is_told_to_end_leaves_no_file(frames, number):
+    frames[0].to_parquet("in.parquet")
+    code = f"""if True:
+        import os, runpy, signal, gpurtc._tracker
+        class Ending:
+            def __init__(self, detector): pass
+            def run(self, hits, **conditions): os.kill(os.getpid(), {number:d})
+        gpurtc._tracker.Tracker = Ending
+        signal.signal({number:d}, signal.SIG_DFL)
+        runpy.run_module("gpurtc.track", run_name="__main__")
+    """
+    run(sys.executable, "-c", code, "in.parquet", "-o", "out.npz", status=-number)
+    assert list(Path().iterdir()) == [Path("in.parquet")]
