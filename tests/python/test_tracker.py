@@ -38,6 +38,7 @@ FORMS = {
     "ids in the index": lambda frame: frame.set_index("hit_id"),
     "nullable types": lambda frame: frame.convert_dtypes(),
     "numbers as objects": lambda frame: frame.astype(object),
+    "angles that are all 0": lambda frame: frame.assign(error_angle=0),
     "ids as floats": lambda frame: frame.astype(float),
     "other spellings": lambda frame: frame.rename(columns={"x": "X [mm]", "layer_id": "Layer ID"}),
     "global positions": lambda frame: frame.rename(

@@ -109,6 +109,8 @@ def read_hits(selection: _columns.Selection, detector: Detector) -> Hits:
     for name in ERRORS:
         if name in arrays:  # An empty cell means the layer's own resolution.
             arrays[name] = numpy.where(numpy.isnan(arrays[name]), numpy.float32(0), arrays[name])
+    if "error_angle" in arrays and not arrays["error_angle"].any():
+        del arrays["error_angle"]  # As gpurtc-track does: the fit with angles differs slightly.
     if "error_rphi" in arrays or "error_along" in arrays:
         for name in ("error_rphi", "error_along"):
             arrays.setdefault(name, numpy.zeros(count, numpy.float32))
