@@ -42,6 +42,40 @@ static const char *define_constant(struct renderer *renderer, const struct const
     return arena_format(arena, "static __constant %s %s = %s", site->type, site->declarator, value);
 }
 
+static const char *fill_in_type(struct arena *arena, const char *value, const char *type)
+{
+    struct bytes out = {0};
+    for (const char *mark; (mark = strstr(value, RENDER_TYPE)); value = mark + 1) {
+        bytes_append(&out, value, (size_t)(mark - value));
+        bytes_append_text(&out, type);
+    }
+    bytes_append_text(&out, value);
+    const char *text = arena_text(arena, bytes_text(&out));
+    arena->failed |= out.failed;
+    bytes_free(&out);
+    return text;
+}
+
+static const char *define_and_check(struct renderer *renderer, const struct constant_site *site,
+                                    const char *value)
+{
+    const char *mark = strstr(value, RENDER_CONDITION);
+    if (!mark)
+        return define_constant(renderer, site, value);
+    struct arena *arena = &renderer->rendering->arena;
+    const char *initialiser = arena_format(arena, "%.*s", (int)(mark - value), value);
+    const char *definition =
+        define_constant(renderer, site, fill_in_type(arena, initialiser, site->type));
+    const char *condition = fill_in_type(arena, mark + 1, site->type);
+    bool is_c = renderer->choice->backend == GPURTC_BACKEND_OPENCL;
+    /* The enumerator keeps the condition out of the message, and C may fold real numbers there. */
+    return arena_format(arena,
+                        "%s; enum { gpurtc_fits_%s = %s }; %s(gpurtc_fits_%s, "
+                        "\"the value given for the constant %s does not fit its type\")",
+                        definition, site->name, condition,
+                        is_c ? "_Static_assert" : "static_assert", site->name, site->name);
+}
+
 static void edit_constants(struct renderer *renderer, uint32_t file)
 {
     const struct render_choice *choice = renderer->choice;
@@ -53,7 +87,7 @@ static void edit_constants(struct renderer *renderer, uint32_t file)
         const char *text = "";
         for (size_t n = 0; n < choice->constant_count; n++)
             if (strcmp(choice->constants[n].name, site->name) == 0)
-                text = define_constant(renderer, site, choice->constants[n].value);
+                text = define_and_check(renderer, site, choice->constants[n].value);
         add_edit(renderer, site->place.span, text);
     }
 }

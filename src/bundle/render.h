@@ -4,6 +4,11 @@
 
 #include "bundle/bundle.h"
 
+/* Where only the compiler knows a constant's type, a value has RENDER_TYPE in place of the type.
+ * It ends in RENDER_CONDITION and an expression that says whether the type can hold it. */
+#define RENDER_TYPE "@"
+#define RENDER_CONDITION ";"
+
 struct render_constant {
     const char *name;
     const char *value; /* an initialiser: "3", "{0x1p+0f, 0x3p-1f}" */

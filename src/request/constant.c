@@ -1,12 +1,30 @@
 #include "request/constant.h"
 
+#include "bundle/render.h"
 #include "request/scalar.h"
 
+#include <float.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* Numbers given as text may be written as an initialiser. */
 #define SEPARATORS " \t\r\n,;{}[]"
+
+/* To the type that only the compiler knows. */
+#define CAST "(" RENDER_TYPE ")"
+
+/* The largest finite half. */
+#define HALF_MAX 65504
+
+/* What a type that only the compiler knows must hold. */
+struct range {
+    bool is_used;
+    bool needs_real; /* some number is no integer of 64 bits */
+    int64_t least;
+    uint64_t greatest;
+    double magnitude; /* the largest that is finite */
+};
 
 /* A walk over a declared type, taking each number from the caller's bytes or text. */
 struct walk {
@@ -14,6 +32,7 @@ struct walk {
     const gpurtc_constant *given;
     char *words; /* what is left of the text; NULL for bytes */
     struct bytes out;
+    struct range range;
     gpurtc_error **error;
 };
 
@@ -66,9 +85,75 @@ static gpurtc_status take_bytes(struct walk *walk, gpurtc_type scalar, size_t of
     return GPURTC_OK;
 }
 
+/* A typedef, an enumeration or a macro in a source that was given at run time. */
+static bool is_left_to_compiler(const struct walk *walk, const struct bundle_type *type)
+{
+    return type->kind == TYPE_OPAQUE && !walk->bundle->is_reflected && !strchr(type->spelling, '[');
+}
+
+/* The type that keeps the next word's value. */
+static gpurtc_type type_of_word(struct walk *walk)
+{
+    static const gpurtc_type exact[] = {GPURTC_TYPE_INT64, GPURTC_TYPE_UINT64, GPURTC_TYPE_BOOL};
+    if (!has_words(walk))
+        return GPURTC_TYPE_DOUBLE;
+    char *end = walk->words + strcspn(walk->words, SEPARATORS), separator = *end;
+    *end = '\0';
+    size_t i = 0;
+    for (uint64_t bits; i < COUNT_OF(exact) && !scalar_parse(exact[i], walk->words, &bits);)
+        i++;
+    *end = separator;
+    return i < COUNT_OF(exact) ? exact[i] : GPURTC_TYPE_DOUBLE;
+}
+
+static void widen(struct range *range, long double number)
+{
+    range->is_used = true;
+    if (isfinite(number) && fabsl(number) > range->magnitude)
+        range->magnitude = (double)fabsl(number);
+    bool is_in_64_bits = number >= INT64_MIN && number <= UINT64_MAX;
+    if (!is_in_64_bits || number != (number < 0 ? (long double)(int64_t)number : (uint64_t)number))
+        range->needs_real = true;
+    else if (number < range->least)
+        range->least = (int64_t)number;
+    else if (number > range->greatest)
+        range->greatest = (uint64_t)number;
+}
+
+/* Adds that the type keeps a negative int64_t, or a positive uint64_t. */
+static void write_round_trip(struct bytes *out, gpurtc_type scalar, uint64_t bits)
+{
+    bool is_negative = scalar == GPURTC_TYPE_INT64;
+    bytes_append_text(out, is_negative ? "&((long)" CAST : "&((unsigned long)" CAST);
+    scalar_write(out, scalar, bits);
+    bytes_append_text(out, "==");
+    scalar_write(out, scalar, bits);
+    /* A number of the other sign can have the same bits. */
+    bytes_append_text(out, is_negative ? ")&(" CAST "1>" CAST : ")&(" CAST "0<" CAST);
+    scalar_write(out, scalar, bits);
+    bytes_append_text(out, ")");
+}
+
+/* A real type may round, but not overflow. Any other must keep both ends of the range. Only casts
+ * and comparisons serve every enumeration, and Clang warns of && between constants. */
+static void write_condition(struct bytes *out, const struct range *range)
+{
+    static const char is_real[] = "((" CAST "0.5f>" CAST "0)&(" CAST "0.5f<" CAST "1))";
+    int real_size = range->magnitude > FLT_MAX ? 8 : range->magnitude > HALF_MAX ? 4 : 2;
+    bytes_format(out, RENDER_CONDITION "%s?sizeof" CAST ">=%d:%d", is_real, real_size,
+                 !range->needs_real);
+    if (range->least && !range->needs_real)
+        write_round_trip(out, GPURTC_TYPE_INT64, (uint64_t)range->least);
+    if (range->greatest && !range->needs_real)
+        write_round_trip(out, GPURTC_TYPE_UINT64, range->greatest);
+}
+
 static gpurtc_status write_scalar(struct walk *walk, const struct bundle_type *type, size_t offset)
 {
     gpurtc_type scalar = type->kind == TYPE_SCALAR ? type->scalar : walk->given->type;
+    bool is_unknown = is_left_to_compiler(walk, type);
+    if (is_unknown && walk->words)
+        scalar = type_of_word(walk);
     if (!scalar_is_type(scalar) || type->kind == TYPE_POINTER) {
         error_set(walk->error, GPURTC_ERROR_ARGUMENT, "the type %s cannot be written as a constant",
                   type->spelling);
@@ -82,6 +167,10 @@ static gpurtc_status write_scalar(struct walk *walk, const struct bundle_type *t
         walk->words ? take_word(walk, scalar, &bits) : take_bytes(walk, scalar, offset, &bits);
     if (status)
         return status;
+    if (is_unknown) {
+        widen(&walk->range, scalar_value(scalar, bits));
+        bytes_append_text(&walk->out, CAST);
+    }
     if (type->is_enum)
         bytes_format(&walk->out, "(%s)", type->spelling);
     scalar_write(&walk->out, scalar, bits);
@@ -173,6 +262,8 @@ static gpurtc_status render_one(const struct bundle *bundle, uint32_t type,
     if (!status && text && has_words(&walk))
         status = FAIL(error, GPURTC_ERROR_ARGUMENT, "\"%.64s\" is more than %s holds", walk.words,
                       bundle->types[type].spelling);
+    if (walk.range.is_used)
+        write_condition(&walk.out, &walk.range);
     if (!status)
         *value = arena_text(arena, bytes_text(&walk.out));
     if (!status && (walk.out.failed || arena->failed))

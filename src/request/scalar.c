@@ -3,6 +3,7 @@
 #include "base/plain.h"
 
 #include <errno.h>
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -59,6 +60,22 @@ uint64_t scalar_load(gpurtc_type type, const void *place)
     uint64_t bits = 0;
     memcpy(&bits, place, scalars[type].size);
     return type == GPURTC_TYPE_BOOL ? bits != 0 : bits;
+}
+
+_Static_assert(LDBL_MANT_DIG >= 64, "a long double holds every scalar exactly");
+
+long double scalar_value(gpurtc_type type, uint64_t bits)
+{
+    const struct scalar *scalar = &scalars[type];
+    union {
+        uint64_t bits;
+        float narrow;
+        double wide;
+    } number = {bits};
+    if (scalar->fraction_bits)
+        return type == GPURTC_TYPE_FLOAT ? number.narrow : number.wide;
+    bool is_negative = scalar->is_signed && (bits & sign_bit(scalar));
+    return is_negative ? -(long double)((0 - bits) & all_bits(scalar)) : (long double)bits;
 }
 
 static bool parse_floating(gpurtc_type type, const char *word, uint64_t *bits)

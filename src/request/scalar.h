@@ -10,6 +10,8 @@ size_t scalar_size(gpurtc_type type);
 const char *scalar_name(gpurtc_type type);
 
 uint64_t scalar_load(gpurtc_type type, const void *place);
+/* The number that the bits stand for, exactly. */
+long double scalar_value(gpurtc_type type, uint64_t bits);
 /* False if `word` is not a number of that type. */
 bool scalar_parse(gpurtc_type type, const char *word, uint64_t *bits);
 /* Appends a constant expression for CUDA, HIP and OpenCL C. */

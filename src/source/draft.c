@@ -241,7 +241,8 @@ uint32_t draft_spelled_type(struct draft *draft, const struct constant_site *sit
         if (end[strspn(end, " ")] != ']' || length > UINT32_MAX / (type.size + 1ULL))
             length = 0;
         const char *spelling = arena_format(arena, "%s%s", site->type, at);
-        if (type.size)
+        /* A typedef's size comes with the value, but a row's length must be known here. */
+        if (type.length || !strchr(type.spelling, '['))
             type = (struct bundle_type){spelling, TYPE_ARRAY, length * type.size,
                                         .element = draft_type(draft, type), .length = length};
         else

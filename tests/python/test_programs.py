@@ -38,6 +38,83 @@ def test_constants_are_keywords_and_can_be_changed():
         first.specialize(gain=None)
 
 
+ALIASES = """
+#include <gpurtc/kernel.h>
+typedef float real;
+typedef uint8_t small;
+typedef int64_t whole;
+typedef uint64_t large;
+typedef bool flag;
+typedef enum { OFF, ON } state;
+#define WIDE double
+#ifndef GPURTC_OPENCL
+enum class level : short { LOW };
+using index_t = int;
+#endif
+"""
+
+
+def with_constants(declared, body="", device=None):
+    """`declared` has the type, the dimensions and the value of g0, g1 and so on."""
+    lines = [f"GPURTC_CONSTANT({row[0]}, g{i}{row[1]});\n" for i, row in enumerate(declared)]
+    kernel = f"GPURTC_KERNEL void show(GPURTC_GLOBAL float *out) {{ {body} }}"
+    values = {f"g{i}": row[2] for i, row in enumerate(declared)}
+    return gpurtc.compile(ALIASES + "".join(lines) + kernel, device=device, constants=values)
+
+
+FITTING = [
+    ("real", "", 1.5, " == 1.5f"),
+    ("real", "", np.float64(0.1), " == 0.1f"),
+    ("real", "", 2**24 + 1, " == 16777216"),
+    ("real", "[]", [-(2**63), 2**64 - 1], "[1] == 18446744073709551616.0f"),
+    ("real", "", -np.inf, " < -3e38f"),
+    ("real", "[2]", np.float32([1, 2]), "[1] == 2"),
+    ("real", "[]", [1, -2.5, 2**70, np.nan], "[1] == -2.5f"),
+    ("small", "[][2]", np.int64([[0, 1], [255, 3]]), "[1][0] == 255"),
+    ("small", "[2][2]", [[0, 1], [2.0, 3]], "[1][0] == 2"),
+    ("whole", "[]", [-(2**63), 2**63 - 1], "[1] == 0x7fffffffffffffff"),
+    ("large", "", 2**64 - 1, " == 0xffffffffffffffff"),
+    ("flag", "", "true", ""),
+    ("state", "", 1, " == ON"),
+    ("WIDE", "", 1e300, " == 1e300"),
+]
+UNFITTING = [
+    ("whole", "", np.float32(2.7)),
+    ("whole", "", 2**63),
+    ("small", "", np.int64(300)),
+    ("small", "[]", np.int8([1, -1, 2])),
+    ("large", "", -1),
+    ("flag", "", 2),
+    ("state", "", 0.5),
+    ("real", "", 1e39),
+]
+
+
+def test_a_constant_is_converted_to_a_type_that_only_the_compiler_knows():
+    body = "".join(f"out[{i}] = g{i}{row[3]};" for i, row in enumerate(FITTING))
+    loaded, out = with_constants(FITTING, body), np.zeros(len(FITTING), "f4")
+    loaded["show"].launch(out, grid=1, block=1)
+    assert out.tolist() == [1] * len(FITTING)
+    assert "warning" not in loaded.info["log"]
+    with pytest.raises(TypeError, match=r"real\[2\], which takes 8 bytes, but 12"):
+        loaded.specialize(g5=np.float32([1, 2, 3]))
+
+
+def test_nvrtc_converts_such_constants_too(driver):
+    rows = [*FITTING, ("level", "", -3, " == (level)-3"), ("index_t", "", 7, " == 7")]
+    body = "".join(f'static_assert(g{i}{row[3]}, "");' for i, row in enumerate(rows))
+    assert "warning" not in with_constants(rows, body, driver.device).info["log"]
+
+
+@pytest.mark.parametrize("is_nvrtc", [False, True])
+def test_a_constant_that_does_not_fit_such_a_type_fails_the_compile(request, is_nvrtc):
+    device = request.getfixturevalue("driver").device if is_nvrtc else None
+    with pytest.raises(gpurtc.CompileError) as caught:
+        with_constants(UNFITTING, device=device)
+    named = set(re.findall(r"constant g(\d+) does not fit its type", caught.value.log))
+    assert named == set(map(str, range(len(UNFITTING))))
+
+
 def test_options_and_headers_reach_the_compiler():
     text = '#include "kernel.h"\n'
     header = CONSTANTS.replace("gain *", "FACTOR * gain *")
