@@ -58,9 +58,9 @@ def root(path, maker, columns):
         getattr(file, maker)("some/hits", columns)
 
 
-def stream(path, table):
+def stream(path, table, rows=100):
     with pa.ipc.new_stream(path, table.schema) as writer:
-        writer.write_table(table, max_chunksize=100)
+        writer.write_table(table, max_chunksize=rows)
 
 
 def jagged(frames):
@@ -126,6 +126,9 @@ INPUTS = {
     "awkward's Feather of lists": lambda f: ak.to_feather(ak.Array(jagged(f)), "in.feather"),
     "awkward's Parquet": lambda f: ak.to_parquet(ak.Array(flat(f)), "in.parquet"),
     "awkward's Parquet of lists": lambda f: ak.to_parquet(ak.Array(jagged(f)), "in.parquet"),
+    "awkward's lists in a stream": lambda f: stream(
+        "in.arrows", ak.to_arrow_table(ak.Array(jagged(f))), 1
+    ),
     "a TTree": lambda f: root("in.root", "mktree", flat(f)),
     "a TTree of lists": lambda f: root("in.root", "mktree", jagged(f)),
     "an RNTuple of lists": lambda f: root("in.root", "mkrntuple", jagged(f)),
@@ -311,6 +314,7 @@ def test_wrong_outputs_and_inputs_are_refused(track, frames):
     joined(frames)[:0].to_parquet("empty.parquet")
     joined(frames)[:0].to_feather("empty.feather")
     frames[0].assign(event_id=np.uint64(2**63)).to_parquet("huge.parquet")
+    ak.to_feather(ak.Array(jagged(frames))[:0], "none.feather")
     Path("old.feather").write_bytes(b"FEA1" + bytes(99) + b"FEA1")
     Path("link.parquet").symlink_to("in.parquet")
     Path("kept.npz").touch(0o444)
@@ -327,6 +331,7 @@ def test_wrong_outputs_and_inputs_are_refused(track, frames):
         "empty.parquet -o a.npz": "no event in empty.parquet",
         "empty.feather -o a.npz": "no event in empty.feather",
         "huge.parquet -o a.npz": "event_id is 9223372036854775808 in row 0",
+        "none.feather -o a.npz": "no event in none.feather",
         "old.feather -o a.npz": "old.feather: it has version 1 of Feather",
         "two.root -o a.npz": "name one of one, two with --tree",
     }.items():

@@ -138,6 +138,8 @@ def _from_arrow(array: Any) -> NDArray[Any]:
 
 
 def _whole(column: Any) -> Any:
+    if column.num_chunks == 0:  # combine_chunks cannot make an empty array of an extension type.
+        return need("pyarrow").nulls(0, column.type)
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
 
