@@ -37,6 +37,7 @@ struct compilation {
     struct worker *worker;
     bool is_worker_fresh;
     int fresh_losses;
+    long own_timeout; /* or 0 */
     double deadline;
     double last_look;
     enum stage stage;
@@ -70,10 +71,15 @@ static void fail(struct compilation *compilation, enum stage stage)
     worker_stop(compilation->worker);
 }
 
+static long timeout_of(const struct compilation *compilation)
+{
+    return compilation->own_timeout ? compilation->own_timeout : settings_get()->compile_timeout;
+}
+
 static void send_order(struct compilation *compilation)
 {
     struct worker *worker = compilation->worker;
-    long timeout = settings_get()->compile_timeout;
+    long timeout = timeout_of(compilation);
     compilation->last_look = clock_milliseconds();
     compilation->deadline = timeout ? compilation->last_look + 1e3 * (double)timeout : INFINITY;
     compilation->is_worker_fresh = !worker->process;
@@ -98,7 +104,7 @@ static void send_order(struct compilation *compilation)
     bytes_free(&message);
 }
 
-static gpurtc_status start(const struct order *order, const struct bundle *bundle,
+static gpurtc_status start(const struct order *order, const struct bundle *bundle, long timeout,
                            struct compilation **compilation, gpurtc_error **error)
 {
     *compilation = NULL;
@@ -113,6 +119,7 @@ static gpurtc_status start(const struct order *order, const struct bundle *bundl
         return FAIL_MEMORY(error);
     }
     *made = (struct compilation){.order = *order, .bundle = bundle, .work = work, .worker = worker};
+    made->own_timeout = timeout;
     made->compiler = order->toolchain.digest;
     send_order(made);
     *compilation = made;
@@ -125,7 +132,7 @@ gpurtc_status compilation_start(const struct compile_order *order, struct compil
     struct order whole = {.kind = order->is_for_device ? ORDER_COMPILE_FOR_DEVICE : ORDER_COMPILE,
                           .toolchain = *order->toolchain,
                           .request = *order->request};
-    return start(&whole, order->bundle, compilation, error);
+    return start(&whole, order->bundle, order->timeout, compilation, error);
 }
 
 static void take_message(struct compilation *compilation, const struct message *message)
@@ -181,8 +188,10 @@ static bool advance(struct compilation *compilation)
             return false;
         } else {
             error_set(&compilation->error, GPURTC_ERROR_COMPILE, "%s was stopped after %ld s",
-                      compilation->order.toolchain.name, settings_get()->compile_timeout);
-            error_remedy(&compilation->error, "raise GPURTC_COMPILE_TIMEOUT if it needs longer");
+                      compilation->order.toolchain.name, timeout_of(compilation));
+            if (!compilation->own_timeout)
+                error_remedy(&compilation->error,
+                             "raise GPURTC_COMPILE_TIMEOUT if it needs longer");
             fail(compilation, STAGE_FAILED);
         }
     }
@@ -303,7 +312,7 @@ static gpurtc_status ask(const struct order *order, struct bytes *out, gpurtc_er
 {
     struct compilation *compilation = NULL;
     do {
-        gpurtc_status status = compilation ? GPURTC_OK : start(order, NULL, &compilation, error);
+        gpurtc_status status = compilation ? GPURTC_OK : start(order, NULL, 0, &compilation, error);
         if (status)
             return status;
     } while (compilation_wait(&compilation, 1, RETRY_MILLISECONDS) != 0 || !compilation);

@@ -16,6 +16,7 @@ struct compile_order {
     const struct request *request;
     const struct bundle *bundle;
     bool is_for_device; /* a GPU newer than the compiler gets PTX and a warning, not an error */
+    long timeout;       /* seconds; 0 for GPURTC_COMPILE_TIMEOUT */
 };
 
 struct compilation;

@@ -249,7 +249,8 @@ static void start(struct run *run, size_t index)
     struct compile_order order = {.toolchain = task->toolchain,
                                   .request = job->request,
                                   .bundle = build_bundle_of(run->build, job),
-                                  .is_for_device = run->build->device && !run->build->is_forced};
+                                  .is_for_device = run->build->device && !run->build->is_forced,
+                                  .timeout = run->build->timeout};
     if (compilation_start(&order, &run->running[index], &job->error)) {
         run->running[index] = NULL;
         finish_without_compiler(run, index);

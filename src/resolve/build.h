@@ -32,6 +32,7 @@ struct build {
     bool keeps_going;   /* a failed job does not cancel the others */
     bool ignores_found; /* compile anew: the driver refused what was found */
     bool only_looks;    /* a miss is an error, and is neither compiled nor recorded */
+    long timeout;       /* seconds for each compile; 0 for GPURTC_COMPILE_TIMEOUT */
     /* Called on the caller's thread as each job ends, well or badly. It may free the job.
      * May be NULL. */
     void (*on_done)(void *user, struct build_job *job);

@@ -35,7 +35,7 @@ struct progress {
     const struct search *search;
     struct candidate best;
     struct candidate rival; /* the best that is lifted if that is not, and the other way round */
-    bool has_built, has_differed, has_run_out;
+    bool has_built, has_lifted, has_differed, has_run_out;
 };
 
 static struct variant_recipe *add_recipe(struct round *round, const struct search *search,
@@ -122,13 +122,17 @@ static void add_repackings(struct round *round, const struct search *search,
     }
 }
 
-static struct round list_regroupings(const struct search *search, struct candidate base)
+static struct round list_regroupings(const struct progress *progress)
 {
+    const struct search *search = progress->search;
+    struct candidate base = progress->best;
     const struct goal *goal = search->goal;
     struct round round = {.count = 0};
     if (!base.recipe.facts.grid[0])
         base.recipe.facts = goal->facts;
     add_repackings(&round, search, &base);
+    if (!progress->has_lifted)
+        return round;
     /* Lifted, merged copies share their arithmetic. */
     if (base.recipe.lifting == LIFT_NOTHING)
         base.recipe.lifting = LIFT_INTEGERS;
@@ -242,6 +246,7 @@ static void play(struct progress *progress, struct round round)
         tools->build(tools->user, round.items, round.count);
     for (size_t i = 0; i < round.count; i++) {
         struct candidate *candidate = &round.items[i];
+        progress->has_lifted |= candidate->code.size && is_lifted(candidate);
         if (!candidate->code.size || is_repeat(progress, &round, i))
             continue;
         if (merit(&progress->best) >= LEAST_GAIN && !has_time(progress))
@@ -269,7 +274,7 @@ const char *search_run(const struct search *search, struct candidate *winner)
     struct progress progress = {.search = search};
     play(&progress, list_recipes(search));
     if (merit(&progress.best) > 0) {
-        play(&progress, list_regroupings(search, progress.best));
+        play(&progress, list_regroupings(&progress));
         play(&progress, list_options(&progress));
         play(&progress, list_carveouts(&progress.best));
     }

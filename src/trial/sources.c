@@ -1,5 +1,6 @@
 #include "trial/sources.h"
 
+#include "base/clock.h"
 #include "base/list.h"
 #include "base/log.h"
 #include "bundle/lexer.h"
@@ -147,8 +148,22 @@ static void take_code(const struct ptx_kernel *kernel, const struct build_job *j
     }
 }
 
+struct patience {
+    double deadline;
+    atomic_bool is_over;
+};
+
+/* The candidates are alike, so those that wait behind one that was stopped would be stopped too. */
+static void note_end(void *user, struct build_job *job)
+{
+    struct patience *patience = user;
+    if (job->error && clock_milliseconds() >= patience->deadline)
+        patience->is_over = true;
+}
+
 void sources_build(const struct original *original, const struct ptx_kernel *kernel,
-                   const gpurtc_device *device, struct candidate *candidates, size_t count)
+                   const gpurtc_device *device, long timeout, struct candidate *candidates,
+                   size_t count)
 {
     struct draft *drafts = arena_array(kernel->arena, count, sizeof *drafts);
     struct build_job *jobs = arena_array(kernel->arena, count, sizeof *jobs);
@@ -165,8 +180,11 @@ void sources_build(const struct original *original, const struct ptx_kernel *ker
                 (struct build_job){draft->plan.requests, &draft->bundle, .error = NULL};
         gpurtc_error_destroy(error);
     }
-    struct build build = {jobs[0].bundle, .driver_version = device->driver_version,
-                          .is_forced = true, .keeps_going = true};
+    struct patience patience = {clock_milliseconds() + 1e3 * (double)timeout, false};
+    struct build build = {jobs[0].bundle,     .driver_version = device->driver_version,
+                          .is_forced = true,  .keeps_going = true,
+                          .timeout = timeout, .on_done = note_end,
+                          .user = &patience,  .is_abandoned = &patience.is_over};
     build_run(&build, jobs, planned, NULL);
     struct build_job *job = jobs;
     for (struct draft *draft = drafts; draft < drafts + count; draft++) {

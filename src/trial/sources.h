@@ -17,8 +17,10 @@ struct original {
 gpurtc_status sources_find_original(const char *folder, const struct digest *request,
                                     const gpurtc_device *device, struct arena *arena,
                                     struct original *original, gpurtc_error **error);
-/* For search_tools. The code goes in the kernel's arena, and never in the cache. */
+/* For search_tools. The code goes in the kernel's arena, and never in the cache. A compile may take
+ * `timeout` seconds: the compiler can unroll lifted loops without end. */
 void sources_build(const struct original *original, const struct ptx_kernel *kernel,
-                   const gpurtc_device *device, struct candidate *candidates, size_t count);
+                   const gpurtc_device *device, long timeout, struct candidate *candidates,
+                   size_t count);
 
 #endif

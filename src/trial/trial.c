@@ -11,6 +11,7 @@
 
 enum {
     GOAL_LIMIT = 5,
+    LEAST_COMPILE_SECONDS = 12,
     /* Past the deadline, for the first candidates. The worker is stopped at twice this. */
     LATE_MILLISECONDS = 1000 * TRIAL_GRACE_SECONDS / 2
 };
@@ -145,7 +146,9 @@ static const char *prepare(struct trial *trial, bool has_captures)
 static void build(void *user, struct candidate *candidates, size_t count)
 {
     const struct trial *trial = user;
-    sources_build(&last.original, &trial->kernel, last.rig.device, candidates, count);
+    long half = (long)((trial->deadline - clock_milliseconds()) / 2e3);
+    sources_build(&last.original, &trial->kernel, last.rig.device,
+                  half > LEAST_COMPILE_SECONDS ? half : LEAST_COMPILE_SECONDS, candidates, count);
 }
 
 static void measure(void *user, struct candidate *candidate, bool is_careful)

@@ -54,7 +54,8 @@ static size_t check_plan(const struct bundle *bundle, const struct plan *plan,
     assert_in_range(plan->count, 1, AT_ONCE);
     for (size_t finished = 0; finished < plan->count;) {
         if (started < plan->count) {
-            struct compile_order order = {toolchain, &plan->requests[started], bundle, false};
+            struct compile_order order = {toolchain, &plan->requests[started], bundle,
+                                          .timeout = 0};
             assert_ok(compilation_start(&order, &running[started], &test_error));
             started += running[started] != NULL;
         }

@@ -131,6 +131,14 @@ static void a_hang_is_an_error_and_the_next_compile_works(void)
     compile_in_worker("fine", NULL);
 }
 
+static void an_order_may_have_its_own_time(void)
+{
+    struct trial trial = {.text = "hang"};
+    assert_ok(trial_prepare(&trial));
+    trial.order.timeout = 1;
+    assert_fails(trial_finish(&trial, start(&trial)), GPURTC_ERROR_COMPILE, "after 1 s");
+}
+
 static void time_spent_suspended_is_not_the_compilers(void)
 {
     set_variable("GPURTC_COMPILE_TIMEOUT", "2");
@@ -359,6 +367,7 @@ int main(int count, char **arguments)
         IN_CHILD(no_more_run_at_once_than_the_jobs_allow),
         IN_CHILD(a_crash_is_an_error_and_the_next_compile_works),
         IN_CHILD(a_hang_is_an_error_and_the_next_compile_works),
+        IN_CHILD(an_order_may_have_its_own_time),
         IN_CHILD(time_spent_suspended_is_not_the_compilers),
         IN_CHILD(a_worker_that_dies_after_earlier_work_is_replaced),
         IN_CHILD(a_signal_to_the_whole_job_fails_no_compile),

@@ -33,7 +33,7 @@ static size_t option_count;
 static void build(void *user, struct candidate *candidates, size_t count)
 {
     (void)user;
-    sources_build(&original, &kernel, &(gpurtc_device){0}, candidates, count);
+    sources_build(&original, &kernel, &(gpurtc_device){0}, 600, candidates, count);
     for (const struct candidate *each = candidates; each < candidates + count; each++) {
         if (!each->code.size)
             fail_msg("no code with lifting %d for %s", each->recipe.lifting,

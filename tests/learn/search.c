@@ -7,7 +7,7 @@
 struct world {
     /* Sets the likeness and the gain, which start as equal and 1. */
     void (*judge)(struct world *world, struct candidate *candidate, bool is_careful);
-    bool has_tolerance, cannot_compile;
+    bool has_tolerance, cannot_compile, cannot_lift;
     int rounds_allowed; /* 0 for any number; negative for none */
     uint64_t seed;
     uint32_t merge_limit;
@@ -28,6 +28,10 @@ static void build(void *user, struct candidate *candidates, size_t count)
         assert_true(world->has_tolerance || candidates[i].recipe.lifting != LIFT_RECIPROCALS);
         assert_true(world->has_tolerance || !candidates[i].recipe.approximates);
         assert_true(world->has_tolerance || !(candidates[i].recipe.joined_sums & SUMS_OF_FLOATS));
+        if (world->cannot_lift && candidates[i].recipe.lifting != LIFT_NOTHING) {
+            assert_int_equal(world->rounds, 1);
+            continue;
+        }
         candidates[i].code = view_of_text(arena_format(&world->arena, "%d", world->built++));
     }
 }
@@ -183,6 +187,14 @@ static void blocks_merge_on_the_longest_axis_while_enough_are_left(void **state)
     assert_int_equal(many.winner.recipe.facts.grid[1], 60);
 }
 
+static void lifting_that_does_not_compile_is_tried_only_once(void **state)
+{
+    (void)state;
+    struct world world = {all_pays, .cannot_lift = true, .merge_limit = 8};
+    assert_string_equal(run(&world), "");
+    assert_int_equal(world.winner.recipe.min_blocks, 8);
+}
+
 static void repacking_pays(struct world *world, struct candidate *candidate, bool is_careful)
 {
     (void)world;
@@ -296,6 +308,7 @@ int main(void)
         cmocka_unit_test(the_same_bytes_beat_close_ones_that_are_barely_faster),
         cmocka_unit_test(an_approximation_is_not_called_exact_for_its_luck_on_the_captures),
         cmocka_unit_test(joined_sums_are_exact_only_for_integers),
+        cmocka_unit_test(lifting_that_does_not_compile_is_tried_only_once),
         cmocka_unit_test(blocks_merge_on_the_longest_axis_while_enough_are_left),
         cmocka_unit_test(threads_leave_their_warps_only_where_they_may),
         cmocka_unit_test(the_second_measure_can_only_take_away),

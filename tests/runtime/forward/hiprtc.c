@@ -58,17 +58,27 @@ static const char *translate(const char *option)
     return is_common ? option : NULL;
 }
 
+/* AMD's functions for a wavefront, which the tracker calls. */
+static const char *const BUILTINS[] = {
+    "-D__ballot(yes)=__ballot_sync(~0u,yes)",
+    "-D__builtin_amdgcn_ds_bpermute(byte,value)=__shfl_sync(~0u,value,(byte)/4)",
+    "-D__builtin_amdgcn_fence(order,scope)=",
+    "-D__builtin_amdgcn_wave_barrier=__syncwarp",
+};
+
 hiprtcResult hiprtcCompileProgram(hiprtcProgram program, int count, const char **options)
 {
     char architecture[64];
     const char *named = getenv("FORWARD_ARCH");
     snprintf(architecture, sizeof architecture, "-arch=%s", named ? named : "sm_90");
-    const char *command[count + 4];
+    const char *command[count + 4 + COUNT_OF(BUILTINS)];
     int used = 0;
     command[used++] = architecture;
     command[used++] = "-default-device";
     command[used++] = "--no-cache";
     command[used++] = "-D__HIPCC_RTC__=1";
+    for (size_t i = 0; i < COUNT_OF(BUILTINS); i++)
+        command[used++] = BUILTINS[i];
     for (int i = 0; i < count; i++)
         if ((command[used] = translate(options[i])))
             used++;
