@@ -334,8 +334,7 @@ typedef enum gpurtc_type {
 
 /* The value for a source's `GPURTC_CONSTANT(type, name);`, which the kernel sees bit for bit as a
  * compile-time constant. A type other than DECLARED is checked against the declaration, and is
- * needed only where a source given at run time declares a typedef of its own. There the
- * number is converted, and the compile fails if it does not fit. */
+ * needed only where a source given at run time declares a typedef of its own. */
 typedef struct gpurtc_constant {
     const char *name;
     gpurtc_type type;

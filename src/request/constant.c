@@ -29,6 +29,7 @@ struct range {
 /* A walk over a declared type, taking each number from the caller's bytes or text. */
 struct walk {
     const struct bundle *bundle;
+    const struct bundle_type *declared;
     const gpurtc_constant *given;
     char *words; /* what is left of the text; NULL for bytes */
     struct bytes out;
@@ -85,10 +86,12 @@ static gpurtc_status take_bytes(struct walk *walk, gpurtc_type scalar, size_t of
     return GPURTC_OK;
 }
 
-/* A typedef, an enumeration or a macro in a source that was given at run time. */
+/* A typedef, an enumeration or a macro in a source that was given at run time. A lone number in
+ * bytes is written as it is, since the type may be a class that is made from one. */
 static bool is_left_to_compiler(const struct walk *walk, const struct bundle_type *type)
 {
-    return type->kind == TYPE_OPAQUE && !walk->bundle->is_reflected && !strchr(type->spelling, '[');
+    return type->kind == TYPE_OPAQUE && !walk->bundle->is_reflected &&
+           !strchr(type->spelling, '[') && (walk->words || type != walk->declared);
 }
 
 /* The type that keeps the next word's value. */
@@ -250,8 +253,8 @@ static gpurtc_status render_one(const struct bundle *bundle, uint32_t type,
                                 const gpurtc_constant *given, struct arena *arena,
                                 const char **value, gpurtc_error **error)
 {
-    struct walk walk = {.bundle = bundle, .given = given, .error = error};
-    gpurtc_status status = check_given(&walk, &bundle->types[type]);
+    struct walk walk = {bundle, &bundle->types[type], given, .error = error};
+    gpurtc_status status = check_given(&walk, walk.declared);
     if (status)
         return status;
     char *text = given->type == GPURTC_TYPE_TEXT ? strndup(given->value, given->size) : NULL;

@@ -213,6 +213,10 @@ static void a_source_given_at_run_time_takes_constants_too(void **state)
     constants[0].type = GPURTC_TYPE_INT32;
     assert_ok(gpurtc_program_specialize(program, constants, 2, &sized, &test_error));
     assert_true(run_float(sized, "sized") == 7.5f);
+    /* A lone number is converted as by an assignment. */
+    constants[0] = (gpurtc_constant){"repeats", GPURTC_TYPE_FLOAT, &weights[1], sizeof(float)};
+    assert_ok(gpurtc_program_specialize(program, constants, 2, &sized, &test_error));
+    assert_true(run_float(sized, "sized") == 5);
     gpurtc_program_destroy(program);
 }
 

@@ -30,8 +30,9 @@ def test_constants_are_keywords_and_can_be_changed():
     first = gpurtc.compile(CONSTANTS, gain=0.1, constants={"name": [1, 2]})
     assert shown(first) == np.float32(0.1) * 2
     assert shown(first.specialize(name=np.int32([0, 4]))) == np.float32(0.1) * 4
-    with pytest.raises(TypeError, match="declared as float but given as int32_t"):
-        first.specialize(gain=np.int32(1))
+    assert shown(first.specialize(gain=np.float64(0.3))) == np.float32(0.3) * 2
+    with pytest.raises(TypeError, match="but given as float"):
+        first.specialize(name=np.float32([0, 4]))
     with pytest.raises(KeyError, match="no constant named loss"):
         first.specialize(loss=1)
     with pytest.raises(TypeError, match="the constant gain is None"):

@@ -51,6 +51,8 @@ def _constant(name: str, value: Any) -> tuple[str, int, bytes]:
     if not hasattr(value, "dtype") or not hasattr(value, "tobytes"):
         return name, _TYPE_TEXT, _spell(name, value).encode()
     kind = type_number(value.dtype)
+    if kind != _TYPE_DECLARED and not value.shape:
+        return _constant(name, value.item())
     if kind == _TYPE_DECLARED and not (value.dtype.names and is_plain(value.dtype)):
         raise ArgumentError(f"the constant {name} cannot be of type {value.dtype}")
     return name, kind, value.tobytes()
