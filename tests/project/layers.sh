@@ -32,7 +32,7 @@ src/tracking
 tools/common
 tools/cache   common
 tools/track   common
-tools/python  common
+tools/python  common track
 tools/bench   common $everything
 tools/embed   $compilers store pool resolve
 tools/cc      $compilers
