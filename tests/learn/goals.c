@@ -116,6 +116,23 @@ static void what_varies_is_left(void **state)
     assert_true(goal.facts.grid[0] == 0 && goal.facts.grid[1] == 1);
 }
 
+static void known_facts_do_not_settle_what_varied_after_the_first_launch(void **state)
+{
+    (void)state;
+    struct launch launch = usual;
+    for (int i = 0; i < 10; i++, launch.step++, launch.shape[0]++, launch.out += 8)
+        see(launch, 1);
+    struct fact value = {FACT_VALUE, 3, 0, 4, 1}, alignment = {FACT_ALIGNMENT, 0, 0, 8, 16};
+    const struct facts on_grid = {{9, 1, 1}, {64, 1, 1}, .count = 0};
+    const struct facts on_value = {.block = {64, 1, 1}, .items = &value, 1};
+    const struct facts on_alignment = {.block = {64, 1, 1}, .items = &alignment, 1};
+    assert_true(goals_settle(&goals, &on_grid) == 0);
+    assert_true(goals_settle(&goals, &on_value) == 0);
+    assert_true(goals_settle(&goals, &on_alignment) == 0);
+    alignment.value = 8;
+    assert_true(goals_settle(&goals, &on_alignment) == 1);
+}
+
 static void an_address_of_the_host_or_an_allocations_end_is_no_value(void **state)
 {
     (void)state;
@@ -173,6 +190,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(fields_are_folded_but_no_pointer_padding_or_unused_argument, start),
         cmocka_unit_test_setup(what_varies_is_left, start),
+        cmocka_unit_test_setup(known_facts_do_not_settle_what_varied_after_the_first_launch, start),
         cmocka_unit_test_setup(an_address_of_the_host_or_an_allocations_end_is_no_value, start),
         cmocka_unit_test_setup(each_hot_set_gets_its_values_and_the_rest_what_they_share, start),
         cmocka_unit_test_setup(pointers_into_two_allocations_are_apart, start),
